@@ -1,0 +1,45 @@
+name: tlm
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - pytorch-cpu
+  - numpy
+  - scipy
+  - pandas
+  - seaborn
+  - h5py
+  - safetensors
+  - pydantic>=2,<3
+  - pyyaml
+  - tqdm
+  - filelock
+  - transformers>=4.57,<5
+  - huggingface_hub<1
+  - jupyterlab
+  - ipywidgets
+  - jupytext
+  - papermill
+  - jupyter-book>=1,<2
+  - mathjax=3
+  - dask
+  - distributed
+  - pytest
+  - ruff
+  - mypy
+  - hatchling
+  - editables
+  - torchvision=*=cpu*
+  - spacy
+  - python-lmdb
+  - nltk
+  - more-itertools
+  - termcolor
+  - dill
+  - base58
+  - scikit-learn
+  - pip:
+      - cached-path>=1.8
+      - fairscale==0.4.13

@@ -1,0 +1,36 @@
+"""A corpus: named domains, each with training, development and test sentences."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from tlm.corpus.sentence import Sentence
+from tlm.errors import unknown
+
+Split = Literal["study", "official"]
+POOLED = "all"
+
+
+class Domain(NamedTuple):
+    train: list[Sentence]
+    dev: list[Sentence]
+    test: list[Sentence]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`notes` say what was left out or held out while reading."""
+
+    name: str
+    split: Split
+    domains: Mapping[str, Domain]
+    notes: tuple[str, ...] = ()
+
+    def domain(self, name: str) -> Domain:
+        """One domain, or every domain pooled under the name ``all``."""
+        if name in self.domains:
+            return self.domains[name]
+        if name != POOLED:
+            raise unknown(f"{self.name} domain", name, [*self.domains, POOLED])
+        parts = zip(*self.domains.values(), strict=True)
+        return Domain(*([s for sentences in part for s in sentences] for part in parts))

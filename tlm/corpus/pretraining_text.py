@@ -1,0 +1,134 @@
+"""Mixed English for pre-training, gathered from nltk_data and cleared of the study's sentences."""
+
+import html
+import itertools
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tlm.corpus.lines import read_lines
+from tlm.corpus.sentence import Text, Words, unescape
+from tlm.corpus.text import write_text
+from tlm.errors import InputError, TlmError
+from tlm.files import new_folder, write_json
+from tlm.progress import progress
+
+_SHARDS = 16
+_HELD_OUT_SENTENCES = 1000
+_LONGEST_SENTENCE = 100
+_SHARED_RUN = 10
+# CoNLL-2000 is Wall Street Journal text, and the web treebank's email is Enron's.
+_TEST_SET_SOURCES = re.compile("wsj|enron", re.IGNORECASE)
+_PROSE_AUTHORS = ("austen", "bryant", "burgess", "carroll", "chesterton", "edgeworth", "melville")
+
+
+def _lines(text: str) -> list[str]:
+    return text.splitlines()
+
+
+def _paragraphs(text: str) -> list[str]:
+    return re.split(r"\n\s*\n", text)
+
+
+def _untagged(separator: str, split: Callable[[str], list[str]]) -> Callable[[str], list[str]]:
+    return lambda text: [
+        " ".join(unescape(token.rsplit(separator, 1)[0]) for token in passage.split())
+        for passage in split(text)
+    ]
+
+
+# For each corpus: the files to read, and how to cut one into passages.
+CORPORA: dict[str, tuple[list[str], Callable[[str], list[str]]]] = {
+    "abc": (["rural.txt", "science.txt"], _lines),
+    "brown": (["c[a-r][0-9][0-9]"], _untagged("/", _lines)),
+    "europarl_raw": (["english/*.en"], lambda text: _lines(text.replace(" ' s ", "'s "))),
+    "gutenberg": ([f"{author}-*.txt" for author in _PROSE_AUTHORS], _paragraphs),
+    "masc_tagged": (["written/*.txt"], _untagged("_", _paragraphs)),
+    "movie_reviews": (["neg/*.txt", "pos/*.txt"], _lines),
+    "product_reviews_1": (["[!R]*.txt"], lambda text: re.findall("##(.*)", text)),
+    "product_reviews_2": (["[!R]*.txt"], lambda text: re.findall("##(.*)", text)),
+    "reuters": (["training/*", "test/*"], lambda text: re.split(r"\n {4,}", html.unescape(text))),
+    "state_union": (["[0-9]*.txt"], _lines),
+    "webtext": (["firefox.txt", "overheard.txt", "wine.txt"], _lines),
+}
+
+
+@cache
+def _spacy() -> Any:
+    try:
+        import spacy
+    except ImportError:
+        raise TlmError("tokenising raw text needs spaCy: pip install spacy") from None
+    pipeline = spacy.blank("en")
+    pipeline.add_pipe("sentencizer")
+    return pipeline
+
+
+def tokenise(passage: str, split_hyphens: bool) -> Iterator[list[str]]:
+    """The web treebank splits ``well-known`` in three; the Wall Street Journal does not."""
+    for sentence in _spacy()(" ".join(passage.split())).sents:
+        words: list[str] = []
+        touching = False
+        for token in sentence:
+            if not split_hyphens and touching and "-" in (token.text, words[-1][-1:]):
+                words[-1] += token.text
+            else:
+                words.append(token.text)
+            touching = not token.whitespace_
+        yield words
+
+
+def fingerprints(words: Words) -> set[str]:
+    """What two sentences share if they are the same or have ten words in a row in common.
+
+    Case, punctuation and tokenisation make no difference to being the same.
+    """
+    parts = re.findall(r"\w+", " ".join(words).lower())
+    runs = (parts[n : n + _SHARED_RUN] for n in range(len(parts) - _SHARED_RUN + 1))
+    return {"".join(run) for run in [parts, *runs]}
+
+
+def _sentences_of(corpora: Path, name: str) -> Iterator[list[str]]:
+    patterns, passages = CORPORA[name]
+    files = sorted(file for pattern in patterns for file in (corpora / name).glob(pattern))
+    files = [file for file in files if not _TEST_SET_SOURCES.match(file.name)]
+    if not files:
+        raise InputError(corpora / name, None, "this nltk_data corpus is missing or not unpacked")
+    styles = itertools.cycle([True, False])
+    for file in files:
+        for passage in filter(str.strip, passages("\n".join(read_lines(file)))):
+            yield from tokenise(passage, next(styles))
+
+
+def gather_text(
+    corpora: Path, out: Path, avoid: Text, names: Iterable[str] = tuple(CORPORA)
+) -> dict[str, int]:
+    """Write shuffled shards to ``out/train`` and a sample to ``out/held_out.txt``.
+
+    No sentence appears twice, and none shares a fingerprint with `avoid`. Returns the number of
+    words kept from each corpus.
+    """
+    forbidden = set().union(*map(fingerprints, avoid))
+    kept: dict[str, None] = {}
+    words_kept: Counter[str] = Counter()
+    with new_folder(out) as scratch:
+        for name in progress(list(names), "gathering text"):
+            for words in _sentences_of(corpora, name):
+                line = " ".join(words)
+                is_usable = len(words) <= _LONGEST_SENTENCE and line not in kept
+                if is_usable and forbidden.isdisjoint(fingerprints(words)):
+                    kept[line] = None
+                    words_kept[name] += len(words)
+        lines = list(kept)
+        random.Random(0).shuffle(lines)
+        held_out = min(_HELD_OUT_SENTENCES, len(lines) // 10)
+        write_text(map(str.split, lines[:held_out]), scratch / "held_out.txt")
+        for shard in range(_SHARDS):
+            sentences = map(str.split, lines[held_out + shard :: _SHARDS])
+            write_text(sentences, scratch / "train" / f"{shard:02}.txt")
+        write_json(scratch / "words.json", {"format": 1, "words": words_kept})
+    return dict(words_kept)

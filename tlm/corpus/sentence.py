@@ -1,0 +1,97 @@
+"""Sentences, their labelled spans, and the label-free views of them that models receive."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from tlm.files import digest
+
+Task = Literal["chunk", "srl"]
+Words = Sequence[str]
+Text = Sequence[Words]
+
+_TREEBANK_ESCAPES = {
+    "-LRB-": "(",
+    "-RRB-": ")",
+    "-LCB-": "{",
+    "-RCB-": "}",
+    "-LSB-": "[",
+    "-RSB-": "]",
+    "``": '"',
+    "''": '"',
+}
+
+
+class Span(NamedTuple):
+    """Words `start` to `end`, counted from 0 with both ends included."""
+
+    start: int
+    end: int
+    label: str
+
+
+Spans = tuple[Span, ...]
+
+
+class Proposition(NamedTuple):
+    """A predicate's position and lemma, and its arguments (without ``V`` and ``C-V``)."""
+
+    predicate: int
+    lemma: str
+    arguments: Spans
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """`chunks` is None where the sentence has no syntax, which is not the same as no chunk."""
+
+    words: tuple[str, ...]
+    chunks: Spans | None = None
+    propositions: tuple[Proposition, ...] = ()
+    document: str = ""
+
+
+class Query(NamedTuple):
+    """One thing to label: a sentence to chunk, or one predicate of a sentence."""
+
+    sentence: int
+    predicate: int | None = None
+
+
+def queries(sentences: Sequence[Sentence], task: Task) -> list[Query]:
+    if task == "chunk":
+        return [Query(n) for n, sentence in enumerate(sentences) if sentence.chunks is not None]
+    return [Query(n, p.predicate) for n, s in enumerate(sentences) for p in s.propositions]
+
+
+def gold_spans(sentences: Sequence[Sentence], task: Task) -> list[Spans]:
+    """The answer to each of `queries(sentences, task)`."""
+    if task == "chunk":
+        return [sentence.chunks for sentence in sentences if sentence.chunks is not None]
+    return [p.arguments for sentence in sentences for p in sentence.propositions]
+
+
+def unescape(word: str) -> str:
+    """Undo the Penn Treebank's escapes, which no language model has seen in running text."""
+    return _TREEBANK_ESCAPES.get(word, word).replace("\\/", "/").replace("\\*", "*")
+
+
+def text_of(sentences: Iterable[Sentence]) -> list[tuple[str, ...]]:
+    """The words alone: all that a language model is ever given."""
+    return [tuple(map(unescape, sentence.words)) for sentence in sentences]
+
+
+def count(sentences: Sequence[Sentence]) -> dict[str, int]:
+    return {
+        "sentences": len(sentences),
+        "tokens": sum(len(s.words) for s in sentences),
+        "predicates": sum(len(s.propositions) for s in sentences),
+        "argument_spans": sum(len(p.arguments) for s in sentences for p in s.propositions),
+        "chunks": sum(len(s.chunks or ()) for s in sentences),
+        "sentences_without_syntax": sum(s.chunks is None for s in sentences),
+    }
+
+
+def checksum(sentences: Iterable[Sentence]) -> str:
+    """A fingerprint of words and labels that does not depend on how a file spelt them."""
+    return digest([(s.words, s.chunks, s.propositions) for s in sentences])

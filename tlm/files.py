@@ -1,0 +1,87 @@
+"""Where tlm keeps its files, how it fingerprints them, and how it writes them safely."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tlm.errors import InputError, TlmError
+
+PACKAGE = Path(__file__).resolve().parent
+
+
+def home() -> Path:
+    """The folder for downloads and stage results: ``TLM_HOME``, or the user's cache."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    return Path(os.environ.get("TLM_HOME") or cache / "tlm").expanduser().resolve()
+
+
+def checkout() -> Path | None:
+    """The repository that tlm runs from or is run in, if there is one."""
+    candidates = [PACKAGE.parent, Path.cwd(), *Path.cwd().parents]
+    marks = ["_toc.yml", "notebooks/03_transductive_finetune.md"]
+    return next((path for path in candidates if all((path / m).exists() for m in marks)), None)
+
+
+def digest(value: Any) -> str:
+    """A SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def digest_files(paths: Iterable[Path]) -> str:
+    """A SHA-256 of the files' contents, wherever they lie."""
+    hashes = []
+    for path in paths:
+        with path.open("rb") as file:
+            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest(hashes)
+
+
+@contextmanager
+def atomic(destination: Path) -> Iterator[Path]:
+    """Give a scratch path, which becomes `destination` only if the block succeeds."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=f".{destination.name}.", dir=destination.parent))
+    try:
+        yield scratch / destination.name
+        (scratch / destination.name).replace(destination)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def new_folder(destination: Path) -> Iterator[Path]:
+    """Like `atomic`, for a folder. It never replaces one that holds something."""
+    if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
+        raise TlmError(f"{destination} already exists; choose a new folder")
+    with atomic(destination) as scratch:
+        scratch.mkdir()
+        yield scratch
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(path, None, error.strerror or str(error)) from None
+    except ValueError as error:
+        raise InputError(path, getattr(error, "lineno", None), f"not JSON ({error})") from None
+
+
+def write_json(path: Path, value: Any) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(json.dumps(value, indent=1) + "\n", encoding="utf-8")
+
+
+def check_format(path: Path, document: Any, supported: int) -> None:
+    """Refuse a stored document that has no format version, or a later one than we read."""
+    version = document.get("format") if isinstance(document, dict) else None
+    if not isinstance(version, int):
+        raise InputError(path, None, "no format version: tlm did not write this file")
+    if version > supported:
+        raise InputError(path, None, f"format {version} is newer than this tlm reads; upgrade tlm")

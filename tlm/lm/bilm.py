@@ -1,0 +1,117 @@
+"""The bidirectional language model of ELMo (Peters et al., 2018)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from tlm.corpus.sentence import Text
+from tlm.errors import InputError, TlmError
+from tlm.files import check_format, new_folder, read_json, write_json
+from tlm.lm.architecture import Architecture
+from tlm.lm.batching import reverse_within
+from tlm.lm.characters import BEGIN_SENTENCE, END_SENTENCE, CharacterEncoder
+from tlm.lm.dropout import Dropout
+from tlm.lm.finetune import FineTuning
+from tlm.lm.interface import LanguageModel
+from tlm.lm.lstm import LstmStack
+from tlm.lm.softmax import BEGIN, END, WordSoftmax
+from tlm.lm.weights import load_weights, save_tensors
+
+FORMAT = 1
+DESCRIPTION, WEIGHTS = "bilm.json", "weights.safetensors"
+
+
+class BiLM(LanguageModel):
+    """Two LSTM stacks that read opposite ways and share a token encoder and a softmax.
+
+    Every sentence starts from a zero state, so its vectors depend on nothing else.
+    """
+
+    default_finetuning = FineTuning(epochs=4, learning_rate=1e-3)
+
+    def __init__(
+        self, architecture: Architecture, words: Sequence[str], added: Sequence[str] = ()
+    ) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.dropout = Dropout(0.1)
+        self.encoder = CharacterEncoder(architecture)
+        self.rightward = LstmStack(architecture, self.dropout)
+        self.leftward = LstmStack(architecture, self.dropout)
+        self.softmax = WordSoftmax(architecture.width, words, added)
+
+    @property
+    def vector_shape(self) -> tuple[int, int]:
+        return self.architecture.layers + 1, 2 * self.architecture.width
+
+    def lengths(self, text: Text) -> list[int]:
+        return [len(words) + 2 for words in text]
+
+    def forward(self, batch: Text) -> list[tuple[Tensor, Tensor]]:
+        """Each layer's rightward and leftward states: (batch, words + 2 marks, width)."""
+        types: dict[str | int, int] = {BEGIN_SENTENCE: 0, END_SENTENCE: 1}
+        numbered = [[0, *(types.setdefault(w, len(types)) for w in words), 1] for words in batch]
+        tokens = nn.functional.embedding(self._pad(numbered, 1), self.encoder(list(types)))
+        lengths = torch.tensor(self.lengths(batch), device=self.device)
+        leftward = self.leftward(reverse_within(tokens, lengths))
+        realigned = [reverse_within(states, lengths) for states in leftward]
+        return [(tokens, tokens), *zip(self.rightward(tokens), realigned, strict=True)]
+
+    def batch_vectors(self, batch: Text) -> list[Tensor]:
+        vectors = torch.stack([torch.cat(pair, dim=-1) for pair in self(batch)], dim=2)
+        return [vectors[n, 1 : len(words) + 1] for n, words in enumerate(batch)]
+
+    def _predictions(self, batch: Text) -> tuple[Tensor, Tensor]:
+        """Top states (n, width), and the next or previous word (n,) that each should predict."""
+        rightward, leftward = self(batch)[-1]
+        rows = self._pad([[BEGIN, *self.softmax.rows(words), END] for words in batch], -1)
+        real = (rows[:, 1:] >= 0).flatten().nonzero()[:, 0]
+        states = torch.stack([rightward[:, :-1], leftward[:, 1:]]).flatten(1, 2)
+        targets = torch.stack([rows[:, 1:], rows[:, :-1]]).flatten(1, 2)
+        return states.index_select(1, real).flatten(0, 1), targets[:, real].flatten()
+
+    def training_loss(self, batch: Text, samples: int | None = 2048) -> Tensor:
+        states, targets = self._predictions(batch)
+        return self.softmax(self.dropout(states), targets, samples).mean()
+
+    def batch_word_losses(self, batch: Text) -> list[Tensor]:
+        """The mean of the two directions, over the pre-training vocabulary."""
+        losses = self.softmax.comparable(*self._predictions(batch)).view(2, -1)
+        sentences = losses.split([len(words) + 1 for words in batch], dim=1)
+        return [(rightward[:-1] + leftward[1:]) / 2 for rightward, leftward in sentences]
+
+    def prepare_for(self, text: Text, settings: FineTuning) -> None:
+        if settings.grow_vocabulary:
+            self.softmax.grow(text)
+
+    def _pad(self, rows: list[list[int]], filler: int) -> Tensor:
+        size = max(map(len, rows))
+        return torch.tensor(
+            [row + [filler] * (size - len(row)) for row in rows], device=self.device
+        )
+
+    def save(self, folder: Path | str, dtype: torch.dtype = torch.float32) -> None:
+        with new_folder(Path(folder)) as scratch:
+            description = {
+                "format": FORMAT,
+                "architecture": self.architecture.model_dump(),
+                "words": self.softmax.words,
+                "added": self.softmax.added,
+            }
+            write_json(scratch / DESCRIPTION, description)
+            save_tensors(self.state_dict(), scratch / WEIGHTS, dtype)
+
+    @classmethod
+    def load(cls, folder: Path | str) -> Self:
+        path = Path(folder, DESCRIPTION)
+        stored = read_json(path)
+        check_format(path, stored, FORMAT)
+        try:
+            model = cls(Architecture(**stored["architecture"]), stored["words"], stored["added"])
+        except (KeyError, TypeError, TlmError) as error:
+            raise InputError(path, None, f"not a description of a BiLM ({error})") from None
+        load_weights(model, Path(folder, WEIGHTS))
+        return model.eval()

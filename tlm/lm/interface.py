@@ -1,0 +1,126 @@
+"""What tlm asks of a language model. It is given words, and never a label."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tlm.corpus.sentence import Text
+from tlm.errors import TlmError
+from tlm.lm.batching import batches_by_length
+from tlm.lm.finetune import Curve, FineTuning, finetune
+from tlm.progress import progress
+
+_INFERENCE_POSITIONS = 1024
+
+
+class LanguageModel(nn.Module, ABC):
+    """Users call `finetune`, `embed`, `loss`, `word_losses`, `save` and `load`.
+
+    A new kind of model implements the abstract methods, each of which sees one batch.
+    """
+
+    default_finetuning: FineTuning
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def finetune(
+        self,
+        text: Text,
+        settings: FineTuning | None = None,
+        *,
+        seed: int = 0,
+        updates: int | None = None,
+        watch: Mapping[str, Text] | None = None,
+    ) -> Curve:
+        """Continue training on `text`, in place (Eq. 2).
+
+        `updates` overrides the number of steps that the settings' epochs would take. The loss
+        on each text in `watch` is recorded along the way, and decides nothing.
+        """
+        settings = settings or self.default_finetuning
+        return finetune(self, _checked(text), settings, seed, updates, watch or {})
+
+    def embed(self, text: Text) -> list[np.ndarray]:
+        """For each sentence, an array (words, layers, width)."""
+        found = dict(self.embed_unordered(text))
+        return [found[n] for n in range(len(text))]
+
+    @torch.no_grad()
+    def embed_unordered(self, text: Text) -> Iterator[tuple[int, np.ndarray]]:
+        """Sentence numbers and their vectors, a batch at a time, shortest first."""
+        for n, words in enumerate(text):
+            if len(words) == 0:
+                yield n, np.zeros((0, *self.vector_shape), np.float32)
+        batches = self._inference_batches(text)
+        for batch in progress(batches, "embedding", leave=False) if len(batches) > 8 else batches:
+            vectors = self.batch_vectors([text[n] for n in batch])
+            yield from zip(batch, (v.cpu().numpy() for v in vectors), strict=True)
+
+    @torch.no_grad()
+    def word_losses(self, text: Text) -> list[np.ndarray]:
+        """How surprising each word is, in nats. The same text always gives the same figures."""
+        losses = [np.zeros(0, np.float32)] * len(text)
+        for batch in self._inference_batches(text):
+            found = self.batch_word_losses([text[n] for n in batch])
+            for n, values in zip(batch, found, strict=True):
+                losses[n] = values.cpu().numpy()
+        return losses
+
+    def loss(self, text: Text) -> float:
+        """The mean of `word_losses`. Its exponential is the perplexity."""
+        if not any(len(words) for words in text):
+            raise TlmError("there is no word to measure a loss on")
+        return float(np.concatenate(self.word_losses(text)).mean(dtype=np.float64))
+
+    def _inference_batches(self, text: Text) -> list[list[int]]:
+        self.eval()
+        kept = [n for n, words in enumerate(_checked(text)) if len(words)]
+        batches = batches_by_length(self.lengths([text[n] for n in kept]), _INFERENCE_POSITIONS)
+        return [[kept[n] for n in batch] for batch in batches]
+
+    def prepare_for(self, text: Text, settings: FineTuning) -> None:
+        """Called once before fine-tuning on `text`."""
+
+    @property
+    @abstractmethod
+    def vector_shape(self) -> tuple[int, int]:
+        """Layers and width of one word's vectors."""
+
+    @abstractmethod
+    def lengths(self, text: Text) -> list[int]:
+        """How many positions each sentence takes in a batch."""
+
+    @abstractmethod
+    def batch_vectors(self, batch: Text) -> Sequence[Tensor]:
+        """For each sentence, (words, layers, width)."""
+
+    @abstractmethod
+    def batch_word_losses(self, batch: Text) -> Sequence[Tensor]:
+        """For each sentence, (words,)."""
+
+    @abstractmethod
+    def training_loss(self, batch: Text) -> Tensor:
+        """The mean loss to minimise."""
+
+    @abstractmethod
+    def save(self, folder: Path | str) -> None:
+        """Write the model to a new folder."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path | str) -> Self:
+        """Read what `save` wrote."""
+
+
+def _checked(text: Text) -> Text:
+    # A string is a sequence too, and would be read as a sentence of single letters.
+    if isinstance(text, str) or any(isinstance(words, str) for words in text):
+        raise TlmError("expected sentences as lists of words, such as [['A', 'cat', '.']]")
+    return text

@@ -1,0 +1,36 @@
+"""The base of every group of settings: immutable, typed, and strict about names."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from tlm.errors import TlmError, unknown
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name = ".".join(map(str, fault["loc"])) or type(self).__name__
+            cause = fault["msg"].removeprefix("Value error, ")
+            shown = f"{name} = {fault['input']!r}" if fault["loc"] else name
+            raise TlmError(f"{shown}: {cause[0].lower()}{cause[1:]}") from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_slips(cls, values: Any) -> Any:
+        for name, value in values.items() if isinstance(values, dict) else ():
+            if name not in cls.model_fields:
+                raise unknown("parameter", name, cls.model_fields)
+            # YAML reads `no` and `on` as booleans, which pydantic would take for 0 and 1.
+            if isinstance(value, bool) and cls.model_fields[name].annotation is not bool:
+                raise TlmError(f"{name} = {value!r}: this parameter is not a yes-or-no switch")
+        return values
+
+    def changed(self, **values: Any) -> Self:
+        """A copy with some values replaced, and checked again."""
+        return type(self)(**{**dict(self), **values})
