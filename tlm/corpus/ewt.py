@@ -11,7 +11,6 @@ from tlm.corpus.corpus import Corpus, Domain, Split
 from tlm.corpus.propbank import propbank_sentence
 from tlm.corpus.sentence import Sentence
 
-
 DOMAINS = ("answers", "email", "newsgroup", "reviews", "weblog")
 Document = list[Sentence]
 

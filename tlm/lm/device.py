@@ -1,6 +1,5 @@
-"""Which processor to use, at which precision, and with which random numbers."""
+"""Which processor to use, and with which random numbers."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,21 +20,6 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise TlmError(f"device {name!r} was asked for, but PyTorch sees no such GPU")
     return device
-
-
-def trains_in_bfloat16(device: torch.device) -> bool:
-    """Only with hardware support: emulated, bfloat16 is slower. ``TLM_BFLOAT16=0`` says no."""
-    if os.environ.get("TLM_BFLOAT16") == "0":
-        return False
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    is_native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    return is_native() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-
-
-def training_precision(device: torch.device) -> torch.autocast:
-    """For forward passes in training. Vectors, held-out losses and predictions use float32."""
-    return torch.autocast(device.type, torch.bfloat16, enabled=trains_in_bfloat16(device))
 
 
 @contextmanager

@@ -14,7 +14,8 @@ from pydantic import PositiveFloat, PositiveInt
 from tlm.corpus.sentence import Text
 from tlm.errors import TlmError
 from tlm.lm.batching import batches_by_length
-from tlm.lm.device import seeded, training_precision
+from tlm.lm.device import seeded
+from tlm.lm.kernels import training_precision
 from tlm.progress import progress
 from tlm.settings import Settings
 

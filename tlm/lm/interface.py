@@ -13,6 +13,7 @@ from tlm.corpus.sentence import Text
 from tlm.errors import TlmError
 from tlm.lm.batching import batches_by_length
 from tlm.lm.finetune import Curve, FineTuning, finetune
+from tlm.lm.kernels import full_precision
 from tlm.progress import progress
 
 _INFERENCE_POSITIONS = 1024
@@ -60,7 +61,8 @@ class LanguageModel(nn.Module, ABC):
                 yield n, np.zeros((0, *self.vector_shape), np.float32)
         batches = self._inference_batches(text)
         for batch in progress(batches, "embedding", leave=False) if len(batches) > 8 else batches:
-            vectors = self.batch_vectors([text[n] for n in batch])
+            with full_precision(self.device):
+                vectors = self.batch_vectors([text[n] for n in batch])
             yield from zip(batch, (v.cpu().numpy() for v in vectors), strict=True)
 
     @torch.no_grad()
@@ -68,7 +70,8 @@ class LanguageModel(nn.Module, ABC):
         """How surprising each word is, in nats. The same text always gives the same figures."""
         losses = [np.zeros(0, np.float32)] * len(text)
         for batch in self._inference_batches(text):
-            found = self.batch_word_losses([text[n] for n in batch])
+            with full_precision(self.device):
+                found = self.batch_word_losses([text[n] for n in batch])
             for n, values in zip(batch, found, strict=True):
                 losses[n] = values.cpu().numpy()
         return losses

@@ -7,7 +7,7 @@ from tlm.lm.architecture import Architecture
 
 
 class ElmoLstm(nn.Module):
-    """One layer, whose weights are an ``nn.LSTM``'s: gates in the order input, forget, cell, output."""
+    """One layer. Its gates lie in PyTorch's order: input, forget, cell, output."""
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()

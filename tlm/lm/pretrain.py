@@ -21,8 +21,9 @@ from tlm.files import atomic, check_format, digest_files, read_json, write_json
 from tlm.lm.architecture import Architecture
 from tlm.lm.batching import batches_by_length
 from tlm.lm.bilm import BiLM
-from tlm.lm.device import choose_device, seeded, training_precision
+from tlm.lm.device import choose_device, seeded
 from tlm.lm.finetune import descend, warm_then_fade
+from tlm.lm.kernels import training_precision
 from tlm.lm.softmax import commonest_words
 from tlm.lm.weights import load_tensors, save_tensors
 from tlm.progress import progress

@@ -1,0 +1,1 @@
+"""F1, significance and kinds of error. Nothing here needs PyTorch."""

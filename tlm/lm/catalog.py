@@ -1,0 +1,58 @@
+"""Language models by name."""
+
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import torch
+
+from tlm.corpus.lines import files_under
+from tlm.errors import unknown
+from tlm.files import PACKAGE, digest_files
+from tlm.lm.bilm import DESCRIPTION, WEIGHTS, BiLM
+from tlm.lm.device import choose_device
+from tlm.lm.interface import LanguageModel
+from tlm.lm.masked import MaskedLM, explaining_failures
+
+Kind = Literal["bilm", "masked"]
+CLASSES: dict[Kind, type[LanguageModel]] = {"bilm": BiLM, "masked": MaskedLM}
+SHIPPED_BILM = PACKAGE / "lm" / "shipped"
+DEFAULT_MASKED_LM = "distilbert/distilbert-base-cased"
+
+
+class Identity(NamedTuple):
+    """`fingerprint` changes whenever the weights do: a checksum, or the Hub's commit."""
+
+    kind: Kind
+    location: str
+    fingerprint: str
+
+
+def identify(name: Path | str) -> Identity:
+    """Find a model without loading it."""
+    folder = SHIPPED_BILM if name == "bilm" else Path(name).expanduser()
+    if (folder / DESCRIPTION).is_file():
+        files = [path for path in (folder / DESCRIPTION, folder / WEIGHTS) if path.is_file()]
+        return Identity("bilm", str(folder), digest_files(files))
+    if folder.is_dir():
+        return Identity("masked", str(folder), digest_files(files_under(folder)))
+    if "/" not in str(name):
+        error = unknown("language model", name, ["bilm", DEFAULT_MASKED_LM])
+        error.args = (f"{error} (a name on the Hugging Face Hub has the form owner/model)",)
+        raise error
+    return Identity("masked", str(name), _hub_commit(str(name)))
+
+
+@cache
+def _hub_commit(name: str) -> str:
+    from huggingface_hub import hf_hub_download
+
+    with explaining_failures(name):
+        return Path(hf_hub_download(name, "config.json")).parent.name
+
+
+def load_lm(name: Path | str = "bilm", device: str | torch.device = "auto") -> LanguageModel:
+    """``bilm`` (the shipped model), a saved model's folder, or a Hugging Face masked LM."""
+    device = choose_device(device)
+    kind, location, _ = identify(name)
+    return CLASSES[kind].load(location).to(device)

@@ -1,0 +1,143 @@
+"""A masked language model from Hugging Face, such as BERT, in ELMo's place."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors import SafetensorError
+from torch import Tensor, nn
+
+from tlm.corpus.sentence import Text
+from tlm.errors import TlmError
+from tlm.files import new_folder
+from tlm.lm.finetune import FineTuning
+from tlm.lm.interface import LanguageModel
+from tlm.lm.pieces import CONTEXT, Windower
+
+_LAYERS_KEPT = 3
+_LONGEST_WINDOW = 512
+_MASKED_SHARE = 0.15
+_FOLDS = 4
+
+
+@contextmanager
+def explaining_failures(name: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        raise TlmError(
+            f"cannot load {str(name)!r} as a language model: expected 'bilm', a saved model's "
+            "folder, or a Hugging Face masked LM with safetensors weights. "
+            f"({str(error).strip().splitlines()[0]})"
+        ) from None
+
+
+class MaskedLM(LanguageModel):
+    """A word's vector is the mean of its pieces', at three evenly spaced layers."""
+
+    default_finetuning = FineTuning(epochs=8, learning_rate=5e-5)
+
+    def __init__(self, network: Any, tokenizer: Any) -> None:
+        super().__init__()
+        self.network, self.tokenizer = network, tokenizer
+        depth = network.config.num_hidden_layers
+        self.layers = sorted({-(-depth * n // _LAYERS_KEPT) for n in range(1, _LAYERS_KEPT + 1)})
+        # RoBERTa spends two of its positions on an offset.
+        positions = getattr(network.config, "max_position_embeddings", _LONGEST_WINDOW + 2) - 2
+        self.windows = Windower(
+            tokenizer, min(positions, tokenizer.model_max_length, _LONGEST_WINDOW)
+        )
+
+    @property
+    def vector_shape(self) -> tuple[int, int]:
+        return len(self.layers), self.network.config.hidden_size
+
+    def lengths(self, text: Text) -> list[int]:
+        return [sum(len(window.pieces) for window in self.windows(words)) for words in text]
+
+    def _encode(self, batch: Text) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Pieces, attention mask, and each piece's word counted in the batch and in its sentence.
+
+        All are (windows, positions).
+        """
+        rows, first_word = [], 0
+        for words in batch:
+            for pieces, owners in self.windows(words):
+                in_batch = [n if n == CONTEXT else first_word + n for n in owners]
+                rows.append((pieces, [1] * len(pieces), in_batch, owners))
+            first_word += len(words)
+        size = max(len(row[0]) for row in rows)
+        fillers = self.tokenizer.pad_token_id, 0, CONTEXT, CONTEXT
+        padded = [
+            [row[n] + [filler] * (size - len(row[n])) for row in rows]
+            for n, filler in enumerate(fillers)
+        ]
+        pieces_, attended, word, place = torch.tensor(padded, device=self.device)
+        return pieces_, attended, word, place
+
+    def batch_vectors(self, batch: Text) -> tuple[Tensor, ...]:
+        pieces, attended, word, _ = self._encode(batch)
+        output = self.network.base_model(pieces, attention_mask=attended, output_hidden_states=True)
+        owned = word != CONTEXT
+        states = torch.stack([output.hidden_states[n][owned] for n in self.layers], dim=1)
+        sizes = [len(words) for words in batch]
+        sums = states.new_zeros(sum(sizes), *self.vector_shape).index_add(0, word[owned], states)
+        return (sums / word[owned].bincount()[:, None, None]).split(sizes)
+
+    def _piece_losses(
+        self, shown: Tensor, attended: Tensor, asked: Tensor, truth: Tensor
+    ) -> Tensor:
+        # The output layer is a third of the work, so it sees only the positions asked about.
+        hook = self.network.get_output_embeddings().register_forward_pre_hook(
+            lambda _, inputs: (inputs[0][asked],)
+        )
+        try:
+            logits = self.network(shown, attention_mask=attended).logits
+        finally:
+            hook.remove()
+        logits = logits[asked] if logits.dim() == 3 else logits
+        return nn.functional.cross_entropy(logits.float(), truth[asked], reduction="none")
+
+    def training_loss(self, batch: Text) -> Tensor:
+        """BERT's recipe: ask about 15% of pieces, of which 80% are masked and 10% replaced."""
+        pieces, attended, word, _ = self._encode(batch)
+        lots = torch.rand(pieces.shape, device=self.device).masked_fill(word == CONTEXT, 2.0)
+        asked = lots <= lots.min().clamp(min=_MASKED_SHARE)
+        fate = torch.rand_like(lots)
+        shown = pieces.masked_fill(asked & (fate < 0.8), self.tokenizer.mask_token_id)
+        strangers = torch.randint_like(pieces, self.tokenizer.vocab_size)
+        shown = torch.where(asked & (fate >= 0.9), strangers, shown)
+        return self._piece_losses(shown, attended, asked, pieces).mean()
+
+    def batch_word_losses(self, batch: Text) -> tuple[Tensor, ...]:
+        """Every fourth word is masked in turn. A word's loss is the sum over its pieces."""
+        pieces, attended, word, place = self._encode(batch)
+        sizes = [len(words) for words in batch]
+        losses = torch.zeros(sum(sizes), device=self.device)
+        for fold in range(min(_FOLDS, max(sizes))):
+            asked = (place != CONTEXT) & (place % _FOLDS == fold)
+            shown = pieces.masked_fill(asked, self.tokenizer.mask_token_id)
+            losses.index_add_(0, word[asked], self._piece_losses(shown, attended, asked, pieces))
+        return losses.split(sizes)
+
+    def save(self, folder: Path | str) -> None:
+        """In Hugging Face's own format, which ``from_pretrained`` reads."""
+        with new_folder(Path(folder)) as scratch:
+            self.network.save_pretrained(scratch)
+            self.tokenizer.save_pretrained(scratch)
+
+    @classmethod
+    def load(cls, folder: Path | str) -> Self:
+        """`folder` may also be a name on the Hugging Face Hub."""
+        from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+        with explaining_failures(folder):
+            network, report = AutoModelForMaskedLM.from_pretrained(
+                folder, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+            )
+            if report["missing_keys"]:
+                raise ValueError(f"it has no weights for {sorted(report['missing_keys'])[0]}")
+            tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        return cls(network.float(), tokenizer).eval()

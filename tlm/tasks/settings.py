@@ -1,0 +1,31 @@
+"""A head's size and training schedule."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from tlm.settings import Settings
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class HeadSettings(Settings):
+    """The defaults are the paper's Appendix D."""
+
+    hidden: PositiveInt = 300
+    layers: PositiveInt = 4
+    mark_width: PositiveInt = 50
+    forget_bias: float = 0.0
+    vector_dropout: Share = 0.5
+    lstm_dropout: Share = 0.1
+    batch: PositiveInt = 32
+    learning_rate: PositiveFloat = 1e-3
+    l2: NonNegativeFloat = 1e-4
+    epochs: PositiveInt = 100
+    halve_after: NonNegativeInt = 50
+    halve_every: PositiveInt = 25
+
+    def rate_at(self, epoch: int) -> float:
+        """The learning rate in `epoch`, counted from 1."""
+        halvings = max(0, (epoch - 1 - self.halve_after) // self.halve_every + 1)
+        return self.learning_rate / 2**halvings

@@ -1,0 +1,74 @@
+"""Training a head (Eq. 3), and keeping its best epoch on development data."""
+
+import copy
+import math
+import random
+from collections.abc import Callable, Sequence
+
+import torch
+
+from tlm.corpus.sentence import Sentence, Task, gold_spans, queries
+from tlm.errors import TlmError
+from tlm.lm.device import choose_device, seeded
+from tlm.lm.finetune import Curve
+from tlm.lm.kernels import training_precision
+from tlm.lm.vectors import Vectors
+from tlm.progress import progress
+from tlm.tasks.checkpoint import HEADS
+from tlm.tasks.head import Head
+from tlm.tasks.settings import HeadSettings
+
+
+def shuffled_batches(lengths: Sequence[int], size: int, shuffle: random.Random) -> list[list[int]]:
+    """Batches of `size` indices of about one length, different at each call."""
+    order = sorted(range(len(lengths)), key=lambda n: lengths[n] * shuffle.uniform(0.9, 1.1))
+    batches = [order[start : start + size] for start in range(0, len(order), size)]
+    shuffle.shuffle(batches)
+    return batches
+
+
+def train_head(
+    task: Task,
+    sentences: Sequence[Sentence],
+    vectors: Vectors,
+    dev_f1: Callable[[Head], float],
+    settings: HeadSettings | None = None,
+    seed: int = 0,
+    device: str | torch.device = "auto",
+) -> tuple[Head, Curve]:
+    """The head at the epoch where `dev_f1` was highest, and the learning curve.
+
+    The seed alone sets the first weights, the batch order and the dropout, so heads on
+    different language models differ in nothing else.
+    """
+    settings, device = settings or HeadSettings(), choose_device(device)
+    asked, gold = queries(sentences, task), gold_spans(sentences, task)
+    labels = sorted({span.label for spans in gold for span in spans})
+    if not labels:
+        raise TlmError(f"the training sentences have no labels for the task {task!r}")
+    lengths = vectors.lengths([query.sentence for query in asked]).tolist()
+    shuffle = random.Random(seed)
+    curve: Curve = []
+    with seeded(seed):
+        head = HEADS[task](labels, vectors.values.shape[1:], settings).to(device)
+        optimiser = torch.optim.Adam(head.parameters(), weight_decay=settings.l2, fused=True)
+        for epoch in (bar := progress(range(1, settings.epochs + 1), f"training {task}")):
+            optimiser.param_groups[0]["lr"] = settings.rate_at(epoch)
+            head.train()
+            total = torch.zeros((), device=device)
+            for batch in shuffled_batches(lengths, settings.batch, shuffle):
+                with training_precision(device):
+                    loss = head.loss(vectors, [asked[n] for n in batch], [gold[n] for n in batch])
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                total += loss.detach()
+            if not math.isfinite(total):
+                raise TlmError(f"training diverged; try a rate below {settings.learning_rate}")
+            f1 = dev_f1(head)
+            if all(f1 > point["dev_f1"] for point in curve):
+                best = copy.deepcopy(head.state_dict())
+            curve.append({"epoch": epoch, "loss": float(total) / len(asked), "dev_f1": f1})
+            bar.set_postfix(dev_f1=f"{f1:.1f}", refresh=False)
+    head.load_state_dict(best)
+    return head.eval(), curve
