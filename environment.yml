@@ -19,18 +19,17 @@ dependencies:
   - transformers>=4.57,<5
   - huggingface_hub<1
   - jupyterlab
-  - ipywidgets
   - jupytext
   - papermill
   - jupyter-book>=1,<2
   - mathjax=3
-  - dask
-  - distributed
   - pytest
   - ruff
   - mypy
+  - types-pyyaml
   - hatchling
   - editables
+  # What allennlp imports. It pins an old PyTorch, so `make env` adds it with pip --no-deps.
   - torchvision=*=cpu*
   - spacy
   - python-lmdb

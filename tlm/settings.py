@@ -34,3 +34,7 @@ class Settings(BaseModel):
     def changed(self, **values: Any) -> Self:
         """A copy with some values replaced, and checked again."""
         return type(self)(**{**dict(self), **values})
+
+    def departures(self) -> dict[str, Any]:
+        """The values that are not defaults. Keys use these, so a new setting changes no old key."""
+        return self.model_dump(mode="json", exclude_defaults=True)

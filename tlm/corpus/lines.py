@@ -42,7 +42,7 @@ def decode_lines(stream: io.BufferedReader, name: Path | str) -> Iterator[str]:
     """Lines without their endings. Bytes that are not UTF-8 are read as Windows-1252."""
     try:
         if stream.peek(2).startswith(_GZIP_MAGIC):
-            stream = io.BufferedReader(gzip.GzipFile(fileobj=stream))  # type: ignore[type-var,assignment]
+            stream = io.BufferedReader(gzip.GzipFile(fileobj=stream))
         encoding = _encoding(stream.peek(256)[:256])
         errors = "tlm-windows-1252" if encoding == "utf-8" else "strict"
         with io.TextIOWrapper(stream, encoding, errors) as text:

@@ -10,8 +10,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tlm.corpus.catalog import load_corpus
+from tlm.corpus.corpus import POOLED
 from tlm.corpus.lines import read_lines
-from tlm.corpus.sentence import Text, Words, unescape
+from tlm.corpus.sentence import Text, Words, text_of, unescape
 from tlm.corpus.text import write_text
 from tlm.errors import InputError, TlmError
 from tlm.files import new_folder, write_json
@@ -90,6 +92,12 @@ def fingerprints(words: Words) -> set[str]:
     parts = re.findall(r"\w+", " ".join(words).lower())
     runs = (parts[n : n + _SHARED_RUN] for n in range(len(parts) - _SHARED_RUN + 1))
     return {"".join(run) for run in [parts, *runs]}
+
+
+def study_text() -> Text:
+    """Every sentence of the open corpora: training sets too, since they stand in for test sets."""
+    parts = (part for name in ("ewt", "conll2000") for part in load_corpus(name).domain(POOLED))
+    return text_of(sentence for part in parts for sentence in part)
 
 
 def _sentences_of(corpora: Path, name: str) -> Iterator[list[str]]:

@@ -1,5 +1,6 @@
 """The bidirectional language model of ELMo (Peters et al., 2018)."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -11,17 +12,19 @@ from tlm.corpus.sentence import Text
 from tlm.errors import InputError, TlmError
 from tlm.files import check_format, new_folder, read_json, write_json
 from tlm.lm.architecture import Architecture
-from tlm.lm.batching import reverse_within
+from tlm.lm.batching import batches_by_length, reverse_within
 from tlm.lm.characters import BEGIN_SENTENCE, END_SENTENCE, CharacterEncoder
 from tlm.lm.dropout import Dropout
 from tlm.lm.finetune import FineTuning
 from tlm.lm.interface import LanguageModel
 from tlm.lm.lstm import LstmStack
-from tlm.lm.softmax import BEGIN, END, WordSoftmax
+from tlm.lm.softmax import BEGIN, END, WordSoftmax, commonest_words
 from tlm.lm.weights import load_weights, save_tensors
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS = "bilm.json", "weights.safetensors"
+_FITTED_VOCABULARY = 50_000
+_log = logging.getLogger(__name__)
 
 
 class BiLM(LanguageModel):
@@ -46,6 +49,10 @@ class BiLM(LanguageModel):
     @property
     def vector_shape(self) -> tuple[int, int]:
         return self.architecture.layers + 1, 2 * self.architecture.width
+
+    @property
+    def has_loss(self) -> bool:
+        return bool(self.softmax.words)
 
     def lengths(self, text: Text) -> list[int]:
         return [len(words) + 2 for words in text]
@@ -79,13 +86,32 @@ class BiLM(LanguageModel):
 
     def batch_word_losses(self, batch: Text) -> list[Tensor]:
         """The mean of the two directions, over the pre-training vocabulary."""
+        if not self.has_loss:
+            raise TlmError("these weights have no softmax, so no loss until they are fine-tuned")
         losses = self.softmax.comparable(*self._predictions(batch)).view(2, -1)
         sentences = losses.split([len(words) + 1 for words in batch], dim=1)
         return [(rightward[:-1] + leftward[1:]) / 2 for rightward, leftward in sentences]
 
     def prepare_for(self, text: Text, settings: FineTuning) -> None:
+        if not self.has_loss:
+            self._fit_softmax(text)
         if settings.grow_vocabulary:
             self.softmax.grow(text)
+
+    def _fit_softmax(self, text: Text) -> None:
+        """Gradients from a random output layer would wreck the encoder, so it learns first."""
+        words = commonest_words(text, _FITTED_VOCABULARY)
+        _log.warning(
+            "These weights have no softmax: fitting one over %d words, with the encoder frozen.",
+            len(words),
+        )
+        self.softmax = WordSoftmax(self.architecture.width, words).to(self.device)
+        self.eval()
+        with torch.no_grad():
+            batches = batches_by_length(self.lengths(text), 1024)
+            predictions = [self._predictions([text[n] for n in batch]) for batch in batches]
+        states, targets = zip(*predictions, strict=True)
+        self.softmax.fit(torch.cat(states), torch.cat(targets))
 
     def _pad(self, rows: list[list[int]], filler: int) -> Tensor:
         size = max(map(len, rows))

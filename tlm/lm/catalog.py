@@ -11,6 +11,7 @@ from tlm.errors import unknown
 from tlm.files import PACKAGE, digest_files
 from tlm.lm.bilm import DESCRIPTION, WEIGHTS, BiLM
 from tlm.lm.device import choose_device
+from tlm.lm.elmo_format import find_elmo, load_elmo
 from tlm.lm.interface import LanguageModel
 from tlm.lm.masked import MaskedLM, explaining_failures
 
@@ -35,6 +36,8 @@ def identify(name: Path | str) -> Identity:
         files = [path for path in (folder / DESCRIPTION, folder / WEIGHTS) if path.is_file()]
         return Identity("bilm", str(folder), digest_files(files))
     if folder.is_dir():
+        if elmo := find_elmo(folder):
+            return Identity("bilm", str(folder), digest_files(elmo))
         return Identity("masked", str(folder), digest_files(files_under(folder)))
     if "/" not in str(name):
         error = unknown("language model", name, ["bilm", DEFAULT_MASKED_LM])
@@ -52,7 +55,10 @@ def _hub_commit(name: str) -> str:
 
 
 def load_lm(name: Path | str = "bilm", device: str | torch.device = "auto") -> LanguageModel:
-    """``bilm`` (the shipped model), a saved model's folder, or a Hugging Face masked LM."""
+    """``bilm`` (the shipped model), a saved model's or an ELMo's folder, or a name on the Hub."""
     device = choose_device(device)
     kind, location, _ = identify(name)
+    folder = Path(location)
+    if not (folder / DESCRIPTION).is_file() and (elmo := find_elmo(folder)):
+        return load_elmo(*elmo).to(device)
     return CLASSES[kind].load(location).to(device)

@@ -88,6 +88,11 @@ class LanguageModel(nn.Module, ABC):
         batches = batches_by_length(self.lengths([text[n] for n in kept]), _INFERENCE_POSITIONS)
         return [[kept[n] for n in batch] for batch in batches]
 
+    @property
+    def has_loss(self) -> bool:
+        """False for weights that came without an output layer, until they are fine-tuned."""
+        return True
+
     def prepare_for(self, text: Text, settings: FineTuning) -> None:
         """Called once before fine-tuning on `text`."""
 

@@ -59,6 +59,15 @@ class WordSoftmax(nn.Module):
         self.added += counts
         self._index_words()
 
+    def fit(self, states: Tensor, targets: Tensor, epochs: int = 5) -> None:
+        """Train this layer alone, on fixed states."""
+        optimiser = torch.optim.Adam(self.parameters(), lr=3e-3)
+        for _ in range(epochs):
+            for batch in torch.randperm(len(targets), device=targets.device).split(256):
+                self(states[batch], targets[batch], samples=2048).mean().backward()
+                optimiser.step()
+                optimiser.zero_grad()
+
     def forward(self, states: Tensor, targets: Tensor, samples: int | None = None) -> Tensor:
         """Each target's negative log-probability; with `samples`, an estimate from so many rows."""
         if samples and samples < len(self.bias):

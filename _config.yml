@@ -1,0 +1,23 @@
+title: Transductive language-model fine-tuning
+author: the tlm developers
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [_build, .conda, .conda-cuda, .*_cache, "**.ipynb_checkpoints"]
+
+execute:
+  execute_notebooks: force
+  # papermill has already run these.
+  exclude_patterns: ["*.ipynb"]
+  timeout: -1
+  stderr_output: remove
+
+parse:
+  myst_enable_extensions: [deflist, dollarmath]
+
+sphinx:
+  config:
+    nb_execution_raise_on_error: true
+    nb_execution_show_tb: true
+    myst_heading_anchors: 3
+    html_static_path: [book/_static]
+    html_css_files: [tlm.css]

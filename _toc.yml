@@ -1,0 +1,27 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: The method
+    chapters:
+      - file: notebooks/01_corpora
+      - file: notebooks/02_pretrain_lm
+      - file: notebooks/03_transductive_finetune
+      - file: notebooks/04_train_task_model
+      - file: notebooks/05_evaluate
+  - caption: Results
+    chapters:
+      - file: book/gains
+      - file: book/errors
+      - file: book/runs
+      - file: book/departures
+  - caption: Manual
+    chapters:
+      - file: book/manual/install
+      - file: book/manual/parameters
+      - file: book/manual/corpora
+      - file: book/manual/language_models
+      - file: book/manual/shipped_bilm
+      - file: book/manual/command_line
+      - file: book/manual/python
+      - file: book/manual/stored_formats
+      - file: book/manual/development

@@ -1,0 +1,73 @@
+import string
+
+import pytest
+import torch
+from support import TEXT, shared
+
+from tlm.lm.architecture import TINY
+from tlm.lm.bilm import BiLM
+from tlm.lm.device import seeded
+from tlm.lm.masked import MaskedLM
+from tlm.lm.softmax import commonest_words
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path_factory, monkeypatch):
+    """No test touches the user's store or the book's ledger."""
+    monkeypatch.setenv("TLM_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("TLM_LEDGER", str(tmp_path_factory.mktemp("ledger")))
+    monkeypatch.setenv("TLM_PROGRESS", "0")
+    monkeypatch.delenv("TLM_DATA", raising=False)
+
+
+@pytest.fixture
+def open_corpora(monkeypatch):
+    monkeypatch.setenv("TLM_DATA", str(shared("corpora")))
+
+
+@pytest.fixture
+def bilm():
+    with seeded(0):
+        return BiLM(TINY, commonest_words(TEXT, 12)).eval()
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """The folder of an untrained BERT that spells most words out, and reads 32 pieces at most."""
+    from transformers import BertConfig, BertForMaskedLM, BertTokenizerFast
+
+    folder = tmp_path_factory.mktemp("models") / "tiny-bert"
+    folder.mkdir()
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "cat", "man", *".,![]"]
+    pieces += [prefix + letter for prefix in ("", "##") for letter in string.ascii_letters]
+    (folder / "vocab.txt").write_text("\n".join(pieces))
+    BertTokenizerFast.from_pretrained(folder, do_lower_case=False).save_pretrained(folder)
+    config = BertConfig(
+        vocab_size=len(pieces),
+        hidden_size=16,
+        num_hidden_layers=3,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=34,
+        initializer_range=0.2,
+    )
+    with seeded(0):
+        BertForMaskedLM(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def masked(tiny_bert):
+    return MaskedLM.load(tiny_bert)
+
+
+@pytest.fixture(params=["bilm", "masked"])
+def any_lm(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def cuda():
+    if not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    return torch.device("cuda")

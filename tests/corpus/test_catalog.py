@@ -1,0 +1,145 @@
+"""The open corpora: their published counts, where they are found, and downloading them."""
+
+import dataclasses
+import functools
+import http.server
+import os
+import shutil
+import threading
+import zipfile
+
+import pytest
+from support import SAMPLE, shared
+
+from tlm.cli import main
+from tlm.corpus import sources
+from tlm.corpus.catalog import load_corpus
+from tlm.corpus.sentence import count
+from tlm.errors import InputError, TlmError
+from tlm.files import home
+
+
+def published_counts():
+    """The two tables of the mirror's README, official first, as {domain: [counts of each part]}."""
+    tables = []
+    for line in shared("corpora", "README.md").read_text().splitlines():
+        name, *cells = (cell.strip() for cell in line.strip("|").split("|"))
+        if name == "domain":
+            tables.append({})
+        elif tables and cells and " / " in cells[0]:
+            tables[-1][name] = [tuple(map(int, cell.split(" / "))) for cell in cells]
+    return tables
+
+
+def sizes(sentences):
+    return tuple(count(sentences)[name] for name in ("sentences", "tokens", "predicates"))
+
+
+def test_both_splits_of_the_web_treebank_have_the_published_counts(open_corpora):
+    official, study = (load_corpus("ewt", split).domains for split in ("official", "study"))
+    assert [
+        {name: [sizes(part) for part in domain] for name, domain in official.items()},
+        {name: [sizes(domain.train), sizes(domain.test)] for name, domain in study.items()},
+    ] == published_counts()
+    for name, domain in study.items():
+        assert domain.dev == official[name].dev
+        assert not {s.document for s in domain.train} & {s.document for s in domain.test}
+
+
+def test_conll2000_has_the_published_counts_and_a_tenth_held_out(open_corpora):
+    train, dev, test = load_corpus("conll2000").domain("wsj")
+    assert (sizes(train + dev), sizes(test)) == ((8936, 211_727, 0), (2012, 47_377, 0))
+    assert len(dev) == 893
+
+
+def test_an_unpacked_nltk_data_is_found(tmp_path, monkeypatch):
+    shutil.unpack_archive(shared("corpora", "conll2000.zip"), tmp_path / "corpora")
+    monkeypatch.setenv("NLTK_DATA", str(tmp_path))
+    assert sources.CONLL2000.find() == tmp_path / "corpora" / "conll2000"
+    assert len(load_corpus("conll2000").domain("wsj").test) == 2012
+
+
+@pytest.fixture
+def upstream(tmp_path, monkeypatch):
+    """A local server in GitHub's place, on a machine that has no corpus."""
+    requests = []
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            requests.append(self.path)
+
+        def copyfile(self, source, destination):
+            is_cut = (tmp_path / "cut").exists()
+            destination.write(source.read(1000 if is_cut else -1))
+
+    handler = functools.partial(Handler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(sources, "data_folders", list)
+        for name in ("PROPBANK", "UD_EWT", "CONLL2000"):
+            source = getattr(sources, name)
+            url = f"http://127.0.0.1:{server.server_port}/{source.name}{source.suffix}"
+            monkeypatch.setattr(sources, name, dataclasses.replace(source, url=url))
+        yield requests
+        server.shutdown()
+
+
+def downloads():
+    return [path.name for path in (home() / "downloads").iterdir() if path.suffix != ".lock"]
+
+
+def test_corpora_are_downloaded_once(upstream, tmp_path, capsys):
+    shutil.copytree(shared("corpora"), tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    assert main(["fetch", "ewt", "conll2000"]) == 0
+    assert "ewt is ready: 16,578 sentences" in capsys.readouterr().out
+    assert sources.CONLL2000.bundle().path.name in downloads()
+    assert len(upstream) == 3
+
+
+def test_a_download_with_other_sentences_is_refused_and_forgotten(upstream, tmp_path):
+    with zipfile.ZipFile(tmp_path / "conll2000.zip", "w") as archive:
+        for name in ("train.txt", "test.txt"):
+            archive.write(SAMPLE / "news" / name, f"conll2000/{name}")
+    with pytest.raises(InputError, match="differ from the pinned release"):
+        load_corpus("conll2000")
+    assert downloads() == []
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ([], "404.*TLM_DATA"),
+        (["conll2000.zip"], "not a readable"),
+        (["conll2000.zip", "cut"], "failed"),
+    ],
+)
+def test_a_failed_download_leaves_nothing(upstream, tmp_path, files, message):
+    for name in files:
+        (tmp_path / name).write_bytes(os.urandom(5000))
+    with pytest.raises(TlmError, match=message):
+        load_corpus("conll2000")
+    assert downloads() == []
+
+
+def test_a_users_own_copy_is_refused_but_never_deleted(tmp_path, monkeypatch):
+    shutil.copytree(SAMPLE / "news", tmp_path / "conll2000")
+    monkeypatch.setenv("TLM_DATA", str(tmp_path))
+    with pytest.raises(InputError, match="differ from the pinned release"):
+        load_corpus("conll2000")
+    assert (tmp_path / "conll2000" / "train.txt").exists()
+
+
+def test_a_folder_of_domains_is_a_corpus(tmp_path):
+    shutil.copytree(SAMPLE, tmp_path / "mine")
+    assert load_corpus(str(tmp_path / "mine")).domains == load_corpus("sample").domains
+    (tmp_path / "mine" / "news" / "dev.txt").unlink()
+    with pytest.raises(InputError, match=r"news: dev\.txt is missing"):
+        load_corpus(str(tmp_path / "mine"))
+
+
+def test_misspelt_names_suggest_the_right_ones():
+    with pytest.raises(TlmError, match="did you mean 'conll2000'"):
+        load_corpus("CoNLL-2000")
+    with pytest.raises(TlmError, match="did you mean 'reviews'"):
+        load_corpus("sample").domain("review")

@@ -1,0 +1,67 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from tlm.errors import TlmError
+from tlm.evaluation.f1 import Counts
+from tlm.evaluation.significance import gain_interval, holm, permutation_test
+
+
+def system(random, gold, skill):
+    correct = random.binomial(gold, skill)
+    return np.stack([gold, correct + random.binomial(gold, 1 - skill), correct], axis=-1)
+
+
+def mean_f1(counts):
+    return np.mean([Counts(*seed.sum(0)).f1 for seed in counts])
+
+
+def exact_p(first, second):
+    observed, as_large = abs(mean_f1(second) - mean_f1(first)), []
+    for coins in itertools.product([False, True], repeat=first.shape[1]):
+        swap = np.array(coins)[:, None]
+        gain = mean_f1(np.where(swap, first, second)) - mean_f1(np.where(swap, second, first))
+        as_large.append(abs(gain) >= observed - 1e-9)
+    return np.mean(as_large)
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+@pytest.mark.parametrize("case", range(8))
+def test_the_permutation_test_agrees_with_enumeration(case, seeds):
+    random = np.random.default_rng(case)
+    gold = np.tile(random.integers(0, 6, 3 + case), (seeds, 1))
+    first, second = system(random, gold, 0.55), system(random, gold, 0.75)
+    exact = exact_p(first, second)
+    tolerance = 4 * np.sqrt(exact * (1 - exact) / 10_000) + 1e-4
+    assert permutation_test(first, second) == pytest.approx(exact, abs=tolerance)
+
+
+def test_p_is_one_for_equal_systems_and_never_zero():
+    perfect, useless = [[2, 2, 2]] * 60, [[2, 2, 0]] * 60
+    assert permutation_test(perfect, perfect) == 1
+    assert permutation_test(useless, perfect) == permutation_test(perfect, useless) == 1 / 10_001
+
+
+@pytest.mark.parametrize(("seeds", "seed_noise"), [(1, 0), (3, 0.03)])
+def test_intervals_cover_the_true_gain(seeds, seed_noise):
+    random, covered, widths = np.random.default_rng(0), [], []
+    for _ in range(200):
+        gold = np.tile(random.integers(1, 6, 150), (seeds, 1))
+        luck = random.normal(0, seed_noise, (2, seeds, 1))
+        first, second = system(random, gold, 0.7 + luck[0]), system(random, gold, 0.75 + luck[1])
+        interval = gain_interval(first, second, rounds=200)
+        covered.append(interval.low <= 5 <= interval.high)
+        widths.append(interval.high - interval.low)
+    assert np.mean(covered) >= 0.92
+    assert np.mean(widths) < (11 if seeds == 1 else 25)
+
+
+@pytest.mark.parametrize("other", [[[2, 1, 1]], [[2, 1, 1], [3, 1, 1]]])
+def test_counts_from_different_test_sets_are_refused(other):
+    with pytest.raises(TlmError):
+        permutation_test([[2, 1, 1], [1, 1, 1]], other)
+
+
+def test_holm_by_hand():
+    assert holm([0.04, 0.01, 0.03, 0.6, 0.7]) == pytest.approx([0.12, 0.05, 0.12, 1, 1])

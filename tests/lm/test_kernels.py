@@ -1,0 +1,59 @@
+"""Each shortcut against the plain PyTorch that it replaces."""
+
+import random
+
+import pytest
+import torch
+
+from tlm.lm.architecture import TINY
+from tlm.lm.batching import batches_by_length, reverse_within
+from tlm.lm.device import seeded
+from tlm.lm.dropout import Dropout
+from tlm.lm.kernels import full_precision
+from tlm.lm.lstm import ElmoLstm
+
+
+@pytest.mark.parametrize("shape", [(5,), (7, 5), (2, 3, 5), (0, 5)])
+@pytest.mark.parametrize("bias", [True, False])
+def test_the_fast_linear_has_the_same_values_and_gradients(shape, bias):
+    with seeded(0):
+        linear, inputs = torch.nn.Linear(5, 4, bias), torch.randn(shape, requires_grad=True)
+    with full_precision(torch.device("cpu")):
+        fast = linear(inputs)
+    plain, leaves = linear(inputs), [inputs, *linear.parameters()]
+    torch.testing.assert_close(fast, plain)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(y.square().sum(), leaves) for y in (fast, plain))
+    )
+
+
+def test_the_fused_lstm_equals_the_equations():
+    with seeded(0):
+        lstm, inputs = ElmoLstm(TINY), torch.randn(3, 9, TINY.width)
+    torch.testing.assert_close(lstm(inputs), lstm._step_by_step(inputs))
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5])
+def test_dropout_drops_its_share_and_keeps_the_mean(share):
+    dropout, ones = Dropout(share), torch.ones(100_001, 3)
+    with seeded(0):
+        dropped = dropout(ones)
+    for lane in range(4):
+        assert (dropped.flatten()[lane::4] == 0).float().mean() == pytest.approx(share, abs=0.01)
+    assert dropped.mean() == pytest.approx(1, abs=0.01)
+    assert dropout.eval()(ones).equal(ones)
+
+
+def test_reversal_leaves_padding_last():
+    rows = torch.tensor([[1, 2, 3, 0], [4, 5, 6, 7], [8, 0, 0, 0]])[..., None]
+    reversed_rows = reverse_within(rows, torch.tensor([3, 4, 1]))[..., 0]
+    assert reversed_rows.tolist() == [[3, 2, 1, 0], [7, 6, 5, 4], [8, 0, 0, 0]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_batches_hold_every_item_within_the_budget(seed):
+    lengths = random.Random(seed).choices(range(1, 60), k=200)
+    batches = batches_by_length(lengths, 50, random.Random(seed))
+    assert sorted(n for batch in batches for n in batch) == list(range(200))
+    assert all(len(b) == 1 or len(b) * max(lengths[n] for n in b) <= 50 for b in batches)
+    assert len(batches) == len(batches_by_length(lengths, 50))

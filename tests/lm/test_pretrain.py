@@ -1,0 +1,80 @@
+import itertools
+import json
+
+import pytest
+import torch
+from support import TEXT
+
+from tlm.corpus.text import write_text
+from tlm.errors import InputError
+from tlm.lm import pretrain as pretraining
+from tlm.lm.architecture import TINY
+from tlm.lm.pretrain import Pretraining, pretrain, stream_batches
+
+SETTINGS = Pretraining(
+    architecture=TINY,
+    updates=40,
+    batch_positions=32,
+    learning_rate=0.007,
+    samples=12,
+    checkpoints=4,
+)
+
+
+@pytest.fixture
+def text(tmp_path):
+    write_text(TEXT[:3], tmp_path / "text" / "a.txt")
+    write_text(TEXT[3:], tmp_path / "text" / "deeper" / "b.txt")
+    return tmp_path / "text"
+
+
+def curve(folder):
+    points = json.loads((folder / "pretraining.json").read_text())["curve"]
+    return [(point["update"], point["words"], point["held_out"]) for point in points]
+
+
+def test_pretraining_learns_and_records_its_curve(text, tmp_path):
+    model = pretrain(text, TEXT, tmp_path / "run", SETTINGS, "cpu")
+    updates, _, losses = zip(*curve(tmp_path / "run"), strict=True)
+    assert updates == (0, 10, 20, 30, 40)
+    assert model.loss(TEXT) == pytest.approx(losses[-1])
+    assert losses[-1] < losses[0] - 0.5
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(text, tmp_path, monkeypatch):
+    whole = pretrain(text, TEXT, tmp_path / "whole", SETTINGS, "cpu")
+    steps, descend = itertools.count(1), pretraining.descend
+
+    def descend_until_killed(*arguments):
+        if next(steps) == 26:
+            raise KeyboardInterrupt
+        descend(*arguments)
+
+    monkeypatch.setattr(pretraining, "descend", descend_until_killed)
+    with pytest.raises(KeyboardInterrupt):
+        pretrain(text, TEXT, tmp_path / "cut", SETTINGS, "cpu")
+    resumed = pretrain(text, TEXT, tmp_path / "cut", SETTINGS, "cpu")
+    assert next(steps) == 26 + 20 + 1
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
+    assert curve(tmp_path / "cut") == curve(tmp_path / "whole")
+
+
+def test_a_run_is_not_continued_with_other_settings_or_text(text, tmp_path):
+    brief = SETTINGS.changed(updates=1)
+    pretrain(text, TEXT, tmp_path / "run", brief, "cpu")
+    with pytest.raises(InputError, match="other settings"):
+        pretrain(text, TEXT, tmp_path / "run", brief.changed(seed=1), "cpu")
+    with pytest.raises(InputError, match="other text"):
+        pretrain(text / "a.txt", TEXT, tmp_path / "run", brief, "cpu")
+
+
+def test_each_pass_has_every_sentence_once(text):
+    sentences = itertools.chain.from_iterable(stream_batches(sorted(text.rglob("*.txt")), 20, 0))
+    for _ in range(3):
+        assert sorted(itertools.islice(sentences, len(TEXT))) == sorted(TEXT)
+
+
+def test_a_folder_with_no_text_is_an_error(tmp_path):
+    (tmp_path / "blank.txt").write_text("\n \n")
+    with pytest.raises(InputError, match="no text"):
+        pretrain(tmp_path, TEXT, tmp_path / "run", SETTINGS)

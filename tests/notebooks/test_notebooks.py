@@ -1,0 +1,64 @@
+"""The notebooks, run by papermill as a user types it."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import jupytext
+import pytest
+from support import ROOT, allennlp_elmo
+
+from tlm.study.ledger import Ledger
+from tlm.study.params import Params
+
+NOTEBOOKS = sorted(path.name for path in (ROOT / "notebooks").glob("*.md"))
+
+
+def papermill(notebook, out, *options):
+    program = Path(sys.executable).with_name("papermill")
+    command = [program, notebook, out, "-f", "params/sample.yaml", *options]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+
+
+def outputs(path):
+    return [o for cell in json.loads(path.read_text())["cells"] for o in cell.get("outputs", [])]
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_each_notebook_runs_alone_on_the_sample(name, tmp_path):
+    done = papermill(f"notebooks/{name}", tmp_path / "out.ipynb")
+    assert done.returncode == 0, done.stderr[-3000:]
+    shown = outputs(tmp_path / "out.ipynb")
+    assert "device   " in "".join(shown[0]["text"])
+    assert any("image/png" in output.get("data", {}) for output in shown)
+    assert [output["text"] for output in shown if output.get("name") == "stderr"] == []
+    assert len(Ledger().runs()) == (4 if name.startswith("05") else 0)
+
+
+def test_fine_tuning_a_masked_lm_and_handing_a_bilm_to_allennlp(tiny_bert, tmp_path):
+    allennlp_elmo()
+    notebook = "./notebooks/03_transductive_finetune.md"
+    done = papermill(
+        notebook, tmp_path / "out.ipynb", "-p", "lm", tiny_bert, "-p", "conditions", "CU"
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    printed = "".join("".join(o.get("text", "")) for o in outputs(tmp_path / "out.ipynb"))
+    assert "tiny-bert" in printed
+    assert float(printed.split("vectors and ours:")[1].split()[0]) < 1e-4
+
+
+def test_a_misspelt_parameter_stops_papermill(tmp_path):
+    done = papermill(f"notebooks/{NOTEBOOKS[0]}", tmp_path / "out.ipynb", "-p", "targt", "news")
+    assert done.returncode != 0
+    assert "did you mean 'target'" in done.stderr
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_each_notebook_has_every_parameter_with_the_quickstarts_values(name):
+    cells = jupytext.read(ROOT / "notebooks" / name).cells
+    (cell,) = (cell for cell in cells if "parameters" in cell.metadata.get("tags", []))
+    values = {}
+    exec(cell.source, {}, values)
+    assert list(values) == list(Params.model_fields)
+    assert Params(**values) == Params() == Params.read(ROOT / "params" / "quickstart.yaml")

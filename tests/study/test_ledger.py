@@ -1,0 +1,79 @@
+import json
+import lzma
+from dataclasses import replace
+
+import pytest
+
+from tlm.cli import main
+from tlm.errors import InputError
+from tlm.study import profiles, stages
+from tlm.study.ledger import Ledger
+
+
+@pytest.fixture
+def runs(experiment):
+    return experiment(tasks="srl").runs()
+
+
+def test_a_record_holds_no_word_of_the_corpus(runs, experiment):
+    made = experiment()
+    words = {w for s in made.target.test + made.source.train for w in s.words if len(w) > 6}
+    stored = lzma.decompress(Ledger().path_of(runs[1]).read_bytes()).decode()
+    assert [word for word in words - {"reviews"} if word in stored] == []
+    assert "dumplings" in words
+
+
+def test_a_record_is_never_rewritten(runs):
+    assert not Ledger().append(replace(runs[0], mistakes={}))
+    assert Ledger().runs() == runs
+
+
+def test_only_the_studys_runs_go_where_git_tracks_them(runs):
+    def folder(**changes):
+        return Ledger().path_of(replace(runs[0], **changes)).parent.name
+
+    assert folder(corpus="ewt", profile="laptop") == "ewt"
+    assert folder(corpus="ewt", profile="quick") == folder(profile="laptop") == "local"
+    assert folder(corpus="ewt", profile="laptop-custom") == "local"
+
+
+@pytest.mark.parametrize(("stage", "left"), [("finetune", ["base"]), ("train", [])])
+def test_a_new_method_supersedes_the_runs_that_used_the_old(runs, monkeypatch, stage, left):
+    monkeypatch.setitem(stages.METHODS, stage, stages.METHODS[stage] + 1)
+    assert [run.condition for run in Ledger().current()] == left
+    assert len(Ledger().runs()) == 2
+
+
+def test_a_changed_profile_supersedes_its_runs(runs, monkeypatch):
+    longer = profiles.load_profile("smoke").changed(finetuning={"epochs": 9})
+    monkeypatch.setitem(profiles.profiles(), "smoke", longer)
+    assert [run.condition for run in Ledger().current()] == ["base"]
+
+
+def test_another_shipped_model_or_a_later_run_supersedes(runs):
+    later = replace(runs[0], key="later", recorded="2999")
+    Ledger().append(later)
+    Ledger().append(replace(runs[0], key="other weights", lm="bilm"))
+    assert {run.key for run in Ledger().current()} == {"later", runs[1].key}
+
+
+def test_results_lists_each_run(runs, capsys):
+    assert main(["results", "--json"]) == 0
+    rows = json.loads(capsys.readouterr().out)
+    assert {row["condition"]: row["f1"] for row in rows} == {r.condition: r.f1 for r in runs}
+    assert " ".join(rows[0]) == "task corpus split source target condition lm profile seed f1"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"junk", "not a readable run"),
+        (lzma.compress(b'{"format": 1}'), "not a readable run"),
+        (lzma.compress(b'{"format": 99}'), "upgrade tlm"),
+    ],
+)
+def test_an_unreadable_record_is_named(tmp_path, content, message):
+    (tmp_path / "local").mkdir()
+    (tmp_path / "local" / "bad.json.xz").write_bytes(content)
+    with pytest.raises(InputError, match=rf"bad\.json\.xz: .*{message}"):
+        Ledger(tmp_path).runs()

@@ -1,0 +1,65 @@
+import pytest
+from support import ROOT
+
+from tlm.errors import InputError, TlmError
+from tlm.study.experiment import Experiment
+from tlm.study.notebook import notebook_params
+from tlm.study.params import Params
+from tlm.study.profiles import load_profile
+
+
+def test_every_params_file_names_data_that_exists(open_corpora):
+    files = sorted((ROOT / "params").glob("*.yaml"))
+    assert len(files) >= 25
+    for path in files:
+        assert Experiment(Params.read(path)).target.test, path
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"sorce": "news"}, "did you mean 'source'"),
+        ({"seed": 1}, "did you mean 'seeds'"),
+        ({"tasks": ["chunks"]}, "did you mean 'chunk'"),
+        ({"conditions": "base,t"}, "did you mean 'T'"),
+        ({"profile": "labtop"}, "did you mean 'laptop'"),
+        ({"head": {"epoch": 3}}, "did you mean 'epochs'"),
+        ({"head": {"epochs": 0}}, "epochs = 0"),
+        ({"head": {"epochs": True}}, "epochs = True"),
+        ({"finetuning": {"learning_rat": 1}}, "did you mean 'learning_rate'"),
+        ({"seeds": "one"}, "seeds.* = 'one'"),
+        ({"seeds": [1, 1]}, "repeated"),
+        ({"seeds": []}, "at least 1"),
+        ({"params_version": 99}, "newer tlm"),
+    ],
+)
+def test_a_slip_is_an_error_that_says_how_to_mend_it(values, message):
+    with pytest.raises(TlmError, match=message):
+        Params(**values)
+
+
+def test_single_values_and_commas_make_lists():
+    assert Params(seeds="0, 2", tasks="srl") == Params(seeds=[0, 2], tasks=["srl"])
+
+
+def test_broken_yaml_names_its_line(tmp_path):
+    (tmp_path / "p.yaml").write_text("source: news\ntarget: a: b\n")
+    with pytest.raises(InputError, match=r"p\.yaml:2: not YAML"):
+        Params.read(tmp_path / "p.yaml")
+
+
+def test_a_notebook_checks_only_its_latest_parameters_cell():
+    history = ["# Parameters\nsorce = 'a'", "n = 3"]
+    namespace = {"In": history, "sorce": "a", "source": "b", "n": 3}
+    with pytest.raises(TlmError, match="did you mean 'source'"):
+        notebook_params(namespace)
+    history.append("# Parameters\nsource = 'b'")
+    assert notebook_params(namespace) == Params(source="b")
+
+
+@pytest.mark.parametrize("task", ["chunk", "srl"])
+def test_the_paper_profile_is_appendix_d(task):
+    appendix = {"mark_width": 50, "layers": 4, "hidden": 300, "batch": 32, "learning_rate": 0.001}
+    appendix |= {"l2": 0.0001, "lstm_dropout": 0.1, "vector_dropout": 0.5, "forget_bias": 0}
+    appendix |= {"epochs": 100, "halve_after": 50, "halve_every": 25}
+    assert dict(load_profile("paper").heads[task]) == appendix

@@ -1,0 +1,66 @@
+import copy
+
+import pytest
+import torch
+from support import random_vectors
+
+from tlm.corpus.catalog import load_corpus
+from tlm.corpus.sentence import Sentence, queries
+from tlm.errors import TlmError
+from tlm.evaluation.f1 import compare, score
+from tlm.tasks.checkpoint import load_head, save_head
+from tlm.tasks.settings import HeadSettings
+from tlm.tasks.train import train_head
+
+SENTENCES = load_corpus("sample").domain("news").dev
+VECTORS = random_vectors([len(sentence.words) for sentence in SENTENCES], shape=(2, 24))
+FAST = HeadSettings(hidden=32, layers=2, vector_dropout=0, learning_rate=0.01, batch=4, epochs=40)
+
+
+def training_f1(head):
+    predicted = head.predict(VECTORS, queries(SENTENCES, head.task))
+    return score(compare(SENTENCES, head.task, predicted)).overall.f1
+
+
+@pytest.mark.parametrize("task", ["chunk", "srl"])
+@pytest.mark.parametrize("bfloat16", ["0", "1"])
+def test_a_head_learns_its_training_set_and_survives_saving(task, bfloat16, tmp_path, monkeypatch):
+    monkeypatch.setenv("TLM_BFLOAT16", bfloat16)
+    head, curve = train_head(task, SENTENCES, VECTORS, training_f1, FAST, device="cpu")
+    assert curve[0]["dev_f1"] < 60
+    save_head(head, tmp_path / "head")
+    assert training_f1(load_head(tmp_path / "head")) == 100
+
+
+@pytest.mark.parametrize("task", ["chunk", "srl"])
+def test_a_head_learns_on_cuda(task, cuda):
+    assert training_f1(train_head(task, SENTENCES, VECTORS, training_f1, FAST, device=cuda)[0]) > 95
+
+
+def test_the_best_development_epoch_is_kept():
+    seen = []
+
+    def peaks_at_the_second(head):
+        seen.append(copy.deepcopy(head.state_dict()))
+        return [10, 30, 20, 30][len(seen) - 1]
+
+    head, _ = train_head("chunk", SENTENCES, VECTORS, peaks_at_the_second, FAST.changed(epochs=4))
+    torch.testing.assert_close(head.state_dict(), seen[1], rtol=0, atol=0)
+
+
+def test_the_seed_decides_training():
+    def curve(seed):
+        settings = FAST.changed(epochs=2, vector_dropout=0.5)
+        return train_head("srl", SENTENCES, VECTORS, training_f1, settings, seed, "cpu")[1]
+
+    assert curve(3) == curve(3) != curve(4)
+
+
+def test_the_papers_schedule_halves_after_epochs_50_and_75():
+    rates = [HeadSettings().rate_at(epoch) for epoch in (1, 50, 51, 75, 76, 100)]
+    assert rates == [1e-3, 1e-3, 5e-4, 5e-4, 2.5e-4, 2.5e-4]
+
+
+def test_sentences_with_no_roles_are_an_error():
+    with pytest.raises(TlmError, match="no labels"):
+        train_head("srl", [Sentence(("Hello",))], random_vectors([1]), training_f1)

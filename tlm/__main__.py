@@ -1,0 +1,5 @@
+import sys
+
+from tlm.cli import main
+
+sys.exit(main())

@@ -1,0 +1,164 @@
+"""The ``tlm`` command. Imports are late, so that scoring a file does not wait for PyTorch."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import tlm
+from tlm.errors import TlmError
+
+Arguments = argparse.Namespace
+
+
+def _show(arguments: Arguments, data: Any, text: object) -> None:
+    print(json.dumps(data) if arguments.json else text)
+
+
+def _score(arguments: Arguments) -> None:
+    from tlm.evaluation.files import score_chunk_file, score_props_files
+
+    if arguments.task == "chunk":
+        score = score_chunk_file(arguments.file)
+    else:
+        score = score_props_files(arguments.gold, arguments.predicted)
+    _show(arguments, score.as_json(), score)
+
+
+def _stats(arguments: Arguments) -> None:
+    from tlm.corpus.detect import read_any
+    from tlm.corpus.sentence import count
+
+    files = read_any(arguments.path)
+    facts = {
+        "format": ", ".join(sorted({file.format for file in files})),
+        "files": len(files),
+        **count([sentence for file in files for sentence in file.sentences]),
+    }
+    lines = (f"{name.replace('_', ' '):<26}{value}" for name, value in facts.items())
+    _show(arguments, facts, "\n".join(lines))
+
+
+def _fetch(arguments: Arguments) -> None:
+    from tlm.corpus.catalog import load_corpus
+
+    for name in arguments.corpora:
+        sentences = sum(map(len, load_corpus(name).domain("all")))
+        print(f"{name} is ready: {sentences:,} sentences")
+
+
+def _results(arguments: Arguments) -> None:
+    import pandas as pd
+
+    from tlm.study.ledger import Ledger
+
+    ledger = Ledger()
+    current = ledger.current()
+    keys = {run.key for run in current}
+    rows = [
+        {
+            **run.identity,
+            "f1": run.f1,
+            **({"superseded": run.key not in keys} if arguments.all else {}),
+        }
+        for run in (ledger.runs() if arguments.all else current)
+    ]
+    table = pd.DataFrame(rows).to_string(index=False, float_format="{:.2f}".format)
+    _show(arguments, rows, table if rows else f"no runs in {ledger.folder}")
+
+
+def _gather(arguments: Arguments) -> None:
+    from tlm.corpus.pretraining_text import gather_text, study_text
+
+    words = gather_text(arguments.corpora, arguments.out, avoid=study_text())
+    print(f"{sum(words.values()):,} words are in {arguments.out}")
+
+
+def _pretrain(arguments: Arguments) -> None:
+    from tlm.corpus.lines import files_under
+    from tlm.corpus.text import read_text
+    from tlm.lm.pretrain import MODEL, Pretraining, pretrain
+
+    settings = Pretraining(seed=arguments.seed)
+    if arguments.updates is not None:
+        settings = settings.changed(updates=arguments.updates)
+    if arguments.width is not None:
+        settings = settings.changed(architecture={"width": arguments.width})
+    held_out = list(read_text(files_under(arguments.held_out)))
+    pretrain(arguments.text, held_out, arguments.out, settings, arguments.device)
+    print(f"the model is in {arguments.out / MODEL}")
+
+
+def _book(arguments: Arguments) -> None:
+    from tlm.report.book import build_book
+
+    print(f"The book is at {build_book(arguments.out)}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="tlm", description=tlm.__doc__)
+    parser.add_argument("--version", action="version", version=f"tlm {tlm.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(
+        group: Any, name: str, about: str, run: Callable[[Arguments], None], prints: bool = False
+    ) -> argparse.ArgumentParser:
+        command = group.add_parser(name, help=about, description=about)
+        command.set_defaults(run=run)
+        if prints:
+            command.add_argument("--json", action="store_true", help="print JSON")
+        return command
+
+    score = add(commands, "score", "score predictions as the official CoNLL scorers do", _score)
+    tasks = score.add_subparsers(required=True, dest="task")
+    chunk = add(tasks, "chunk", "score chunks", _score, prints=True)
+    chunk.add_argument("file", type=Path, help="its last two columns are gold and predicted tags")
+    roles = add(tasks, "srl", "score semantic roles", _score, prints=True)
+    roles.add_argument("gold", type=Path, help="a CoNLL-2005 props file")
+    roles.add_argument("predicted", type=Path, help="another, for the same sentences")
+
+    stats = add(commands, "stats", "detect a corpus's format and count it", _stats, prints=True)
+    stats.add_argument("path", type=Path, help="a file or folder")
+
+    fetch = add(commands, "fetch", "find or download corpora, and verify them", _fetch)
+    fetch.add_argument("corpora", nargs="+", metavar="CORPUS", help="ewt or conll2000")
+
+    results = add(commands, "results", "list the runs in the ledger", _results, prints=True)
+    results.add_argument("--all", action="store_true", help="include superseded runs")
+
+    gather = add(commands, "gather", "make pre-training text from nltk_data", _gather)
+    gather.add_argument("corpora", type=Path, help="nltk_data's folder named corpora")
+    gather.add_argument("--out", type=Path, required=True, help="a new folder")
+
+    pretrain = add(commands, "pretrain", "pre-train a BiLM, or resume doing so", _pretrain)
+    pretrain.add_argument("text", type=Path, help="a file or folder: a tokenised sentence a line")
+    pretrain.add_argument("--held-out", type=Path, required=True, help="text for the perplexity")
+    pretrain.add_argument("--out", type=Path, required=True, help="folder for the run")
+    pretrain.add_argument("--updates", type=int, help="default: as for the shipped model")
+    pretrain.add_argument("--width", type=int, help="default: as for the shipped model")
+    pretrain.add_argument("--seed", type=int, default=0)
+    pretrain.add_argument("--device", default="auto", help="auto, cpu or cuda")
+
+    book = add(commands, "book", "build the HTML book from the ledger", _book)
+    book.add_argument("--out", type=Path, help="build folder (default: _build in the checkout)")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as head, has left. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (TlmError, OSError) as error:
+        print(f"tlm: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Tables, figures and highlighted sentences for the notebooks and the book."""

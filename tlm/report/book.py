@@ -1,0 +1,108 @@
+"""Building the HTML book from the ledger and from papermill's executed notebooks."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tlm.errors import TlmError
+from tlm.files import checkout
+from tlm.study.ledger import default_folder
+
+_MATHJAX = "tex-svg-full.js"
+_FROM_PAPERMILL = "This page shows papermill's latest run, with the parameters printed below."
+_FROM_SAMPLE = (
+    "This notebook has not been run here, so the build ran it on the tiny invented sample. "
+    "**Its figures mean nothing.** `make` runs it on real text."
+)
+
+
+def build_book(out: Path | None = None) -> Path:
+    """Build ``out/html``, taking executed notebooks from ``out/notebooks``; return the index."""
+    root = checkout()
+    if root is None:
+        raise TlmError("the book's sources are in the repository: run this in a clone of it")
+    if not shutil.which("jupyter-book", path=_path()):
+        raise TlmError("jupyter-book is not installed: run make env, or pip install '.[book]'")
+    out = (out or root / "_build").resolve()
+    html = out / "html"
+    if html.exists() and not (html / ".buildinfo").exists():
+        raise TlmError(f"{html} exists and is not a built book; choose another folder")
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".source.", dir=out) as scratch:
+        source = Path(scratch, "source")
+        shutil.copytree(root / "book", source / "book", ignore=shutil.ignore_patterns("results"))
+        shutil.copy(root / "_toc.yml", source)
+        _write_config(root, source)
+        for notebook in sorted((root / "notebooks").glob("[0-9]*.md")):
+            _place_notebook(notebook, out / "notebooks", source)
+        command = ["jupyter-book", "build", str(source), "-W", "--keep-going", "--quiet"]
+        _run(command, root, default_folder().resolve(), "the book did not build")
+        shutil.rmtree(html, ignore_errors=True)
+        (source / "_build" / "html").rename(html)
+    return html / "index.html"
+
+
+def _path() -> str:
+    """This environment's programs first, whether or not it is activated."""
+    return os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+
+
+def _run(command: list[str], folder: Path, ledger: Path, failure: str) -> None:
+    environment = {**os.environ, "PATH": _path(), "TLM_LEDGER": str(ledger), "TLM_PROGRESS": "0"}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise TlmError(f"{failure}:\n{(done.stdout + done.stderr)[-6000:]}")
+
+
+def _write_config(root: Path, source: Path) -> None:
+    """With conda's MathJax at hand, formulas need no network."""
+    config = yaml.safe_load((root / "_config.yml").read_text(encoding="utf-8"))
+    if mathjax := next(Path(sys.prefix).glob(f"lib/mathjax/**/{_MATHJAX}"), None):
+        shutil.copy(mathjax, source / "book" / "_static")
+        config["sphinx"]["config"]["mathjax_path"] = _MATHJAX
+    (source / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
+
+
+def _own_cells(notebook: Any) -> list[str]:
+    return [
+        cell.source
+        for cell in notebook.cells
+        if "injected-parameters" not in cell.metadata.get("tags", [])
+    ]
+
+
+def _is_finished_run(executed: Path, text: Path) -> bool:
+    """Whether papermill ran today's text of the notebook to its end."""
+    import jupytext
+
+    if not executed.exists():
+        return False
+    notebook = jupytext.read(executed)
+    statuses = {cell.metadata.get("papermill", {}).get("status") for cell in notebook.cells}
+    return statuses == {"completed"} and _own_cells(notebook) == _own_cells(jupytext.read(text))
+
+
+def _place_notebook(text: Path, executed_folder: Path, source: Path) -> None:
+    import nbformat
+
+    executed, note = executed_folder / f"{text.stem}.ipynb", _FROM_PAPERMILL
+    if not _is_finished_run(executed, text):
+        print(f"Running {text.name} on the sample", file=sys.stderr)
+        executed, note = source.parent / executed.name, _FROM_SAMPLE
+        command = ["papermill", f"notebooks/{text.name}", str(executed), "-f", "params/sample.yaml"]
+        _run(command, text.parent.parent, source.parent / "ledger", f"{text.name} failed")
+    notebook = nbformat.read(executed, as_version=4)
+    title, _, rest = notebook.cells[0].source.partition("\n")
+    notebook.cells[0].source = f"{title}\n\n```{{note}}\n{note}\n```\n{rest}"
+    for cell in notebook.cells:
+        if {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", [])):
+            cell.metadata["tags"].append("hide-input")
+    notebook.metadata.pop("jupytext", None)
+    (source / "notebooks").mkdir(exist_ok=True)
+    nbformat.write(notebook, source / "notebooks" / executed.name)

@@ -1,0 +1,64 @@
+"""A corpus's size, and how far apart its domains lie."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+
+import pandas as pd
+from scipy.spatial.distance import jensenshannon
+
+from tlm.corpus.corpus import Corpus
+from tlm.corpus.sentence import Sentence, Task, count, gold_spans
+
+
+def corpus_table(corpus: Corpus) -> pd.DataFrame:
+    frame = pd.DataFrame(
+        {"domain": name, "part": part, **count(sentences)}
+        for name, domain in corpus.domains.items()
+        for part, sentences in domain._asdict().items()
+    )
+    return frame.loc[:, (frame != 0).any()].rename(columns=lambda name: name.replace("_", " "))
+
+
+def span_table(sentences: list[Sentence], tasks: Iterable[Task]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"task": task, "label": span.label, "length": span.end - span.start + 1}
+        for task in tasks
+        for spans in gold_spans(sentences, task)
+        for span in spans
+    )
+
+
+def _word_counts(sentences: Iterable[Sentence]) -> Counter[str]:
+    return Counter(word.lower() for sentence in sentences for word in sentence.words)
+
+
+def distances(corpus: Corpus) -> pd.DataFrame:
+    """From each training set to each test set, ignoring case.
+
+    ``unseen`` is the percentage of test tokens that training lacks. ``divergence`` is the
+    Jensen-Shannon divergence of the two word distributions, from 0 to 1 bit.
+    """
+    trains = {name: _word_counts(domain.train) for name, domain in corpus.domains.items()}
+    tests = {name: _word_counts(domain.test) for name, domain in corpus.domains.items()}
+    rows = []
+    for source, train in trains.items():
+        for target, test in tests.items():
+            words = sorted(train | test)
+            unseen = 100 * sum(n for word, n in test.items() if word not in train) / test.total()
+            root = jensenshannon([train[w] for w in words], [test[w] for w in words], base=2)
+            rows.append(
+                {"source": source, "target": target, "unseen": unseen, "divergence": root**2}
+            )
+    return pd.DataFrame(rows)
+
+
+def distinctive_words(
+    source: Iterable[Sentence], target: Iterable[Sentence], limit: int = 10
+) -> pd.DataFrame:
+    """The words that add most to the target's Kullback-Leibler divergence from the source."""
+    there, here = _word_counts(source), _word_counts(target)
+    scale = there.total() / here.total()
+    weight = {word: n * math.log(scale * n / (there[word] + 0.5)) for word, n in here.items()}
+    words = sorted(filter(str.isalpha, weight), key=weight.__getitem__, reverse=True)[:limit]
+    return pd.DataFrame({"word": w, "in source": there[w], "in target": here[w]} for w in words)

@@ -1,0 +1,171 @@
+"""One pair of domains with one language model and profile, and every stage of its runs."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_args
+
+from tlm.corpus.catalog import load_corpus
+from tlm.corpus.sentence import Sentence, Spans, Task, Text, checksum, gold_spans, queries, text_of
+from tlm.errors import TlmError, unknown
+from tlm.evaluation.f1 import Comparison, Counts, compare, sentence_counts
+from tlm.evaluation.mistakes import mistakes, slices
+from tlm.files import digest
+from tlm.lm.catalog import identify
+from tlm.lm.device import choose_device
+from tlm.lm.finetune import Curve
+from tlm.lm.interface import LanguageModel
+from tlm.lm.vectors import Vectors
+from tlm.study import stages
+from tlm.study.conditions import PACED_BY, Condition, evenly_sampled, finetuning_text
+from tlm.study.ledger import Ledger
+from tlm.study.machine import versions
+from tlm.study.params import Params
+from tlm.study.run import Run, recipe
+from tlm.study.store import Stage
+from tlm.tasks.head import Head
+
+
+class Experiment:
+    """Each method computes what it needs from earlier stages, or finds it in the store."""
+
+    def __init__(self, params: Params, ledger: Ledger | None = None) -> None:
+        self.params, self.ledger = params, ledger or Ledger()
+        self.device = choose_device(params.device)
+        self.profile = params.resolved_profile()
+        self.corpus = load_corpus(params.corpus, params.split)
+        self.source = self.profile.part_of(self.corpus.domain(params.source))
+        self.target = self.profile.part_of(self.corpus.domain(params.target))
+        for task in params.tasks:
+            self._require_labels(task)
+
+    def _require_labels(self, task: Task) -> None:
+        if task not in get_args(Task):
+            raise unknown("task", task, get_args(Task))
+        source, target = self.params.source, self.params.target
+        for domain, part, is_usable in [
+            (source, "train", any(gold_spans(self.source.train, task))),
+            (source, "dev", any(gold_spans(self.source.dev, task))),
+            (target, "test", queries(self.target.test, task)),
+        ]:
+            if not is_usable:
+                place = f"the {part} set of {self.corpus.name}'s {domain}"
+                raise TlmError(f"{place} has no labels for the task {task!r}")
+
+    @cached_property
+    def base(self) -> stages.Model:
+        return stages.Model(identify(self.params.lm), self.device)
+
+    @cached_property
+    def watched(self) -> dict[str, Text]:
+        """Samples of the target's test text, and of its development text, which no LM trains on."""
+        parts = {"test text": self.target.test, "held-out text": self.target.dev}
+        size = self.profile.watched_words
+        return {name: evenly_sampled(text_of(part), size) for name, part in parts.items()}
+
+    def _model(self, condition: Condition, seed: int) -> stages.Model:
+        if condition not in get_args(Condition):
+            raise unknown("condition", condition, get_args(Condition))
+        if condition == "base":
+            return self.base
+        text = finetuning_text(condition, self.target, seed)
+        pace = finetuning_text(PACED_BY.get(condition, condition), self.target, seed)
+        settings = self.profile.finetuning_for(self.base.pretrained.kind)
+        return stages.finetune(self.base, text, settings, seed, pace, self.watched)
+
+    def _lm_stage(self, condition: Condition, seed: int) -> Stage:
+        return self._model(condition, seed).finetuning or stages.measure(self.base, self.watched)
+
+    def _training(self, task: Task, condition: Condition, seed: int) -> Stage:
+        self._require_labels(task)
+        model, settings = self._model(condition, seed), self.profile.heads[task]
+        return stages.train(model, task, self.source.train, self.source.dev, settings, seed)
+
+    def _prediction(self, task: Task, condition: Condition, seed: int) -> Stage:
+        model, training = self._model(condition, seed), self._training(task, condition, seed)
+        test = self.target.test
+        return stages.predict(model, training, text_of(test), queries(test, task))
+
+    def language_model(self, condition: Condition = "base", seed: int = 0) -> LanguageModel:
+        return self._model(condition, seed).load()
+
+    def lm_curve(self, condition: Condition, seed: int = 0) -> Curve:
+        """The loss on each of `watched` as fine-tuning went on."""
+        return self._lm_stage(condition, seed).report()["curve"]
+
+    def vectors(
+        self, sentences: Sequence[Sentence], condition: Condition = "base", seed: int = 0
+    ) -> Vectors:
+        return Vectors.load(stages.embed(self._model(condition, seed), text_of(sentences)).folder())
+
+    def head(self, task: Task, condition: Condition = "base", seed: int = 0) -> Head:
+        return stages.trained_head(self._training(task, condition, seed)).to(self.device)
+
+    def learning_curve(self, task: Task, condition: Condition = "base", seed: int = 0) -> Curve:
+        return self._training(task, condition, seed).report()["curve"]
+
+    def predictions(self, task: Task, condition: Condition = "base", seed: int = 0) -> list[Spans]:
+        """The answers to the target test set's queries."""
+        return stages.predicted_spans(self._prediction(task, condition, seed))
+
+    def comparisons(self, run: Run) -> list[Comparison]:
+        return compare(self.target.test, run.task, run.predicted)
+
+    def run(self, task: Task, condition: Condition = "base", seed: int = 0) -> Run:
+        """Score the predictions, the only step that reads test labels, and add to the ledger."""
+        params, pretrained, test = self.params, self.base.pretrained, self.target.test
+        predicted = self.predictions(task, condition, seed)
+        comparisons = compare(test, task, predicted)
+        prediction = self._prediction(task, condition, seed)
+        is_folder = params.lm != "bilm" and Path(pretrained.location).is_dir()
+        identity: dict[str, Any] = {
+            "task": task,
+            "corpus": self.corpus.name,
+            "split": self.corpus.split,
+            "source": params.source,
+            "target": params.target,
+            "condition": condition,
+            "lm": Path(pretrained.location).resolve().name if is_folder else params.lm,
+            "profile": params.profile_name,
+            "seed": seed,
+        }
+        how = recipe(self.profile, task, pretrained.kind, condition)
+        source_words = {word for sentence in self.source.train for word in sentence.words}
+        run = Run(
+            key=digest([identity, how, prediction.key, checksum(test)])[:16],
+            **identity,
+            recorded=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            lm_kind=pretrained.kind,
+            lm_fingerprint=pretrained.fingerprint,
+            recipe=how,
+            versions=versions(),
+            stages=list({cost["key"]: cost for cost in _costs(prediction)}.values()),
+            lm_curve=self.lm_curve(condition, seed),
+            learning_curve=self.learning_curve(task, condition, seed),
+            predicted=predicted,
+            counts=[Counts(*row) for row in sentence_counts(comparisons, len(test)).tolist()],
+            slices=slices(comparisons, [sentence.words for sentence in test], source_words),
+            mistakes=mistakes(comparisons),
+        )
+        self.ledger.append(run)
+        return run
+
+    def runs(self) -> list[Run]:
+        """Every run that the parameters name, one seed of everything first."""
+        params = self.params
+        return [
+            self.run(t, c, s) for s in params.seeds for c in params.conditions for t in params.tasks
+        ]
+
+
+def _costs(stage: Stage) -> Iterator[dict[str, Any]]:
+    for earlier in stage.upstream:
+        yield from _costs(earlier)
+    report = stage.report()
+    yield {
+        "stage": stage.name,
+        "key": stage.key,
+        "seconds": report["seconds"],
+        **report["hardware"],
+    }

@@ -1,0 +1,92 @@
+"""The parameters that every notebook takes, and the files that hold them."""
+
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import yaml
+from pydantic import Field, NonNegativeInt, ValidationInfo, field_validator, model_validator
+
+from tlm.corpus.corpus import Split
+from tlm.corpus.lines import read_lines
+from tlm.corpus.sentence import Task
+from tlm.errors import InputError, TlmError, unknown
+from tlm.lm.catalog import DEFAULT_MASKED_LM
+from tlm.settings import Settings
+from tlm.study.conditions import Condition
+from tlm.study.profiles import Profile, load_profile
+
+FORMAT = 1
+_CHOICES = {"tasks": ("task", get_args(Task)), "conditions": ("condition", get_args(Condition))}
+
+
+class Params(Settings):
+    """`head` and `finetuning` change single settings of the profile."""
+
+    params_version: int = FORMAT
+    corpus: str = "conll2000"
+    split: Split = "study"
+    source: str = "wsj"
+    target: str = "wsj"
+    tasks: tuple[Task, ...] = Field(("chunk",), min_length=1)
+    lm: str = DEFAULT_MASKED_LM
+    profile: str = "quick"
+    conditions: tuple[Condition, ...] = Field(("base", "T"), min_length=1)
+    seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
+    head: dict[str, Any] = Field(default_factory=dict)
+    finetuning: dict[str, Any] = Field(default_factory=dict)
+    device: str = "auto"
+
+    @field_validator("tasks", "conditions", "seeds", mode="before")
+    @classmethod
+    def _as_list(cls, value: Any, field: ValidationInfo) -> list[Any]:
+        """``papermill -p`` can pass only a single value, so ``0,1,2`` is a list too."""
+        if isinstance(value, str):
+            value = [item.strip() for item in value.split(",")]
+        values = list(value) if isinstance(value, list | tuple | range) else [value]
+        if field.field_name in _CHOICES:
+            kind, known = _CHOICES[field.field_name]
+            for item in values:
+                if item not in known:
+                    raise unknown(kind, item, known)
+        if len(set(map(str, values))) < len(values):
+            raise ValueError("an item is repeated")
+        return values
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.params_version > FORMAT:
+            raise TlmError(f"params_version {self.params_version} needs a newer tlm")
+        self.resolved_profile().finetuning_for("bilm")
+        return self
+
+    @property
+    def profile_name(self) -> str:
+        """Changed settings get a name of their own, and so never enter the study's tables."""
+        return f"{self.profile}-custom" if self.head or self.finetuning else self.profile
+
+    @property
+    def adapted(self) -> Condition:
+        """The condition that the notebooks set against ``base``."""
+        return next((condition for condition in self.conditions if condition != "base"), "T")
+
+    def resolved_profile(self) -> Profile:
+        profile = load_profile(self.profile)
+        return profile.changed(
+            heads={task: head.changed(**self.head) for task, head in profile.heads.items()},
+            finetuning=profile.finetuning | self.finetuning,
+        )
+
+    @classmethod
+    def read(cls, path: Path | str) -> Self:
+        try:
+            values = yaml.safe_load("\n".join(read_lines(path)))
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            cause = f"not YAML ({getattr(error, 'problem', error)})"
+            raise InputError(path, mark and mark.line + 1, cause) from None
+        if not isinstance(values, dict):
+            raise InputError(path, None, "expected lines of the form name: value")
+        try:
+            return cls(**{str(name): value for name, value in values.items()})
+        except TlmError as error:
+            raise InputError(path, None, str(error)) from None

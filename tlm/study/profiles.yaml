@@ -1,0 +1,43 @@
+# What each profile changes from the defaults. A head's defaults are the paper's Appendix D;
+# fine-tuning's are each language model's `default_finetuning`.
+
+paper:
+  heads: {chunk: {}, srl: {}}
+
+laptop:
+  heads:
+    chunk: &laptop
+      hidden: 128
+      forget_bias: 1
+      learning_rate: 0.002
+      epochs: 20
+      halve_after: 12
+      halve_every: 2
+    srl: *laptop
+
+quick:
+  sentences: {train: 2000, dev: 300, test: 250}
+  watched_words: 500
+  finetuning: {epochs: 4}
+  heads:
+    chunk: &quick
+      <<: *laptop
+      epochs: 10
+      halve_after: 6
+      halve_every: 1
+    srl: *quick
+
+smoke:
+  sentences: {train: 60, dev: 20, test: 20}
+  watched_words: 60
+  finetuning: {epochs: 2, batch_positions: 128}
+  heads:
+    chunk: &smoke
+      hidden: 24
+      layers: 2
+      mark_width: 8
+      vector_dropout: 0.1
+      batch: 4
+      learning_rate: 0.01
+      epochs: 6
+    srl: *smoke

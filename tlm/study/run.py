@@ -1,0 +1,92 @@
+"""One run's record: enough for every table, interval and p-value, with no text or gold span."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tlm.corpus.sentence import Spans, Task
+from tlm.evaluation.f1 import Counts
+from tlm.lm.catalog import Kind, identify
+from tlm.lm.finetune import Curve
+from tlm.study.conditions import Condition
+from tlm.study.profiles import Profile, profiles
+from tlm.study.stages import METHODS
+
+IDENTITY = ("task", "corpus", "split", "source", "target", "condition", "lm", "profile", "seed")
+
+
+@dataclass(frozen=True)
+class Run:
+    """`predicted` answers the test set's queries; `counts` has a row for each of its sentences."""
+
+    key: str
+    task: Task
+    corpus: str
+    split: str
+    source: str
+    target: str
+    condition: Condition
+    lm: str
+    profile: str
+    seed: int
+    recorded: str
+    lm_kind: Kind
+    lm_fingerprint: str
+    recipe: dict[str, Any]
+    versions: dict[str, str]
+    stages: list[dict[str, Any]]
+    lm_curve: Curve
+    learning_curve: Curve
+    predicted: list[Spans]
+    counts: list[Counts]
+    slices: dict[str, dict[str, Counts]]
+    mistakes: dict[str, int]
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in IDENTITY}
+
+    @property
+    def overall(self) -> Counts:
+        return Counts(*np.sum(self.counts, axis=0).tolist())
+
+    @property
+    def f1(self) -> float:
+        return self.overall.f1
+
+    @property
+    def dev_f1(self) -> float:
+        """The best F1 on the source's development set, which chose the epoch."""
+        return max(point["dev_f1"] for point in self.learning_curve)
+
+    @property
+    def is_in_study(self) -> bool:
+        return self.corpus in ("ewt", "conll2000") and self.profile in ("paper", "laptop")
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether a method, the profile or the shipped BiLM has changed since this run."""
+        if self.lm == "bilm" and self.lm_fingerprint != _shipped_fingerprint():
+            return True
+        if self.profile not in profiles():
+            return self.recipe["methods"] != _methods(self.condition)
+        return self.recipe != recipe(
+            profiles()[self.profile], self.task, self.lm_kind, self.condition
+        )
+
+
+@cache
+def _shipped_fingerprint() -> str:
+    return identify("bilm").fingerprint
+
+
+def _methods(condition: Condition) -> dict[str, int]:
+    unused = "finetune" if condition == "base" else "measure"
+    return {stage: number for stage, number in METHODS.items() if stage != unused}
+
+
+def recipe(profile: Profile, task: Task, kind: Kind, condition: Condition) -> dict[str, Any]:
+    settings = profile.decisive_settings(task, kind, is_finetuned=condition != "base")
+    return {"methods": _methods(condition), **settings}
