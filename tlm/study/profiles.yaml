@@ -13,7 +13,9 @@ laptop:
       epochs: 20
       halve_after: 12
       halve_every: 2
-    srl: *laptop
+    srl:
+      <<: *laptop
+      batch: 16
 
 quick:
   sentences: {train: 2000, dev: 300, test: 250}
@@ -22,6 +24,7 @@ quick:
   heads:
     chunk: &quick
       <<: *laptop
+      batch: 16
       epochs: 10
       halve_after: 6
       halve_every: 1
