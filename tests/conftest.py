@@ -2,7 +2,7 @@ import string
 
 import pytest
 import torch
-from support import TEXT, shared
+from support import TEXT, file_server, shared
 
 from tlm.lm.architecture import TINY
 from tlm.lm.bilm import BiLM
@@ -71,3 +71,10 @@ def cuda():
     if not torch.cuda.is_available():
         pytest.skip("needs a GPU")
     return torch.device("cuda")
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with file_server(tmp_path) as running:
+        yield running

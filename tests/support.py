@@ -1,7 +1,11 @@
 """Helpers that several test files use."""
 
+import http.server
 import itertools
 import os
+import threading
+import zlib
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -54,3 +58,39 @@ def random_vectors(lengths, seed=0, shape=(3, 6)):
 
 def all_spans(length):
     return list(itertools.combinations_with_replacement(range(length), 2))
+
+
+@contextmanager
+def file_server(folder):
+    """Serves `folder` on this machine. It breaks off after `server.limit` bytes, if that is set."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            path = folder / self.path.lstrip("/")
+            if not path.is_file():
+                return self.send_error(404)
+            content = path.read_bytes()
+            tag = f'"{zlib.crc32(content)}"'
+            is_rest = self.headers["If-Range"] == tag
+            start = int(self.headers["Range"].strip("bytes=-")) if is_rest else 0
+            server.requests.append((path.name, start))
+            self.send_response(206 if is_rest else 200)
+            self.send_header("ETag", tag)
+            self.send_header("Content-Length", len(content) - start)
+            self.end_headers()
+            self.wfile.write(content[start:][: server.limit])
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.requests, server.limit = (
+            f"http://127.0.0.1:{server.server_port}",
+            [],
+            None,
+        )
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

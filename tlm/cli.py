@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -78,17 +79,20 @@ def _gather(arguments: Arguments) -> None:
 
 
 def _pretrain(arguments: Arguments) -> None:
+    from tqdm.contrib.logging import logging_redirect_tqdm
+
     from tlm.corpus.lines import files_under
     from tlm.corpus.text import read_text
     from tlm.lm.pretrain import MODEL, Pretraining, pretrain
+    from tlm.lm.team import team_size
 
-    settings = Pretraining(seed=arguments.seed)
-    if arguments.updates is not None:
-        settings = settings.changed(updates=arguments.updates)
-    if arguments.width is not None:
-        settings = settings.changed(architecture={"width": arguments.width})
+    settings = Pretraining.read(arguments.settings) if arguments.settings else Pretraining()
+    if "batches_per_update" not in settings.model_fields_set:
+        settings = settings.changed(batches_per_update=team_size())
     held_out = list(read_text(files_under(arguments.held_out)))
-    pretrain(arguments.text, held_out, arguments.out, settings, arguments.device)
+    logging.getLogger("tlm").setLevel(logging.INFO)
+    with logging_redirect_tqdm():
+        pretrain(arguments.text, held_out, arguments.out, settings, arguments.device)
     print(f"the model is in {arguments.out / MODEL}")
 
 
@@ -137,9 +141,7 @@ def _parser() -> argparse.ArgumentParser:
     pretrain.add_argument("text", type=Path, help="a file or folder: a tokenised sentence a line")
     pretrain.add_argument("--held-out", type=Path, required=True, help="text for the perplexity")
     pretrain.add_argument("--out", type=Path, required=True, help="folder for the run")
-    pretrain.add_argument("--updates", type=int, help="default: as for the shipped model")
-    pretrain.add_argument("--width", type=int, help="default: as for the shipped model")
-    pretrain.add_argument("--seed", type=int, default=0)
+    pretrain.add_argument("--settings", type=Path, help="YAML; default: the shipped model's")
     pretrain.add_argument("--device", default="auto", help="auto, cpu or cuda")
 
     book = add(commands, "book", "build the HTML book from the ledger", _book)

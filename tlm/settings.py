@@ -1,10 +1,12 @@
 """The base of every group of settings: immutable, typed, and strict about names."""
 
+from pathlib import Path
 from typing import Any, Self
 
+import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from tlm.errors import TlmError, unknown
+from tlm.errors import InputError, TlmError, unknown
 
 
 class Settings(BaseModel):
@@ -38,3 +40,21 @@ class Settings(BaseModel):
     def departures(self) -> dict[str, Any]:
         """The values that are not defaults. Keys use these, so a new setting changes no old key."""
         return self.model_dump(mode="json", exclude_defaults=True)
+
+    @classmethod
+    def read(cls, path: Path | str) -> Self:
+        """From a YAML file of names and values."""
+        try:
+            values = yaml.safe_load(Path(path).read_bytes())
+        except OSError as error:
+            raise InputError(path, None, error.strerror or str(error)) from None
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            cause = f"not YAML ({getattr(error, 'problem', error)})"
+            raise InputError(path, mark and mark.line + 1, cause) from None
+        if not isinstance(values, dict):
+            raise InputError(path, None, "expected lines of the form name: value")
+        try:
+            return cls(**{str(name): value for name, value in values.items()})
+        except TlmError as error:
+            raise InputError(path, None, str(error)) from None

@@ -1,11 +1,7 @@
 """The open corpora: their published counts, where they are found, and downloading them."""
 
 import dataclasses
-import functools
-import http.server
-import os
 import shutil
-import threading
 import zipfile
 
 import pytest
@@ -60,33 +56,18 @@ def test_an_unpacked_nltk_data_is_found(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def upstream(tmp_path, monkeypatch):
+def upstream(server, monkeypatch):
     """A local server in GitHub's place, on a machine that has no corpus."""
-    requests = []
-
-    class Handler(http.server.SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            requests.append(self.path)
-
-        def copyfile(self, source, destination):
-            is_cut = (tmp_path / "cut").exists()
-            destination.write(source.read(1000 if is_cut else -1))
-
-    handler = functools.partial(Handler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(sources, "data_folders", list)
-        for name in ("PROPBANK", "UD_EWT", "CONLL2000"):
-            source = getattr(sources, name)
-            url = f"http://127.0.0.1:{server.server_port}/{source.name}{source.suffix}"
-            monkeypatch.setattr(sources, name, dataclasses.replace(source, url=url))
-        yield requests
-        server.shutdown()
+    monkeypatch.setattr(sources, "data_folders", list)
+    for name in ("PROPBANK", "UD_EWT", "CONLL2000"):
+        source = getattr(sources, name)
+        url = f"{server.url}/{source.name}{source.suffix}"
+        monkeypatch.setattr(sources, name, dataclasses.replace(source, url=url))
+    return server
 
 
 def downloads():
-    return [path.name for path in (home() / "downloads").iterdir() if path.suffix != ".lock"]
+    return [path.name for path in (home() / "downloads").iterdir() if path.name[0] != "."]
 
 
 def test_corpora_are_downloaded_once(upstream, tmp_path, capsys):
@@ -94,7 +75,7 @@ def test_corpora_are_downloaded_once(upstream, tmp_path, capsys):
     assert main(["fetch", "ewt", "conll2000"]) == 0
     assert "ewt is ready: 16,578 sentences" in capsys.readouterr().out
     assert sources.CONLL2000.bundle().path.name in downloads()
-    assert len(upstream) == 3
+    assert len(upstream.requests) == 3
 
 
 def test_a_download_with_other_sentences_is_refused_and_forgotten(upstream, tmp_path):
@@ -107,16 +88,16 @@ def test_a_download_with_other_sentences_is_refused_and_forgotten(upstream, tmp_
 
 
 @pytest.mark.parametrize(
-    ("files", "message"),
+    ("name", "limit", "message"),
     [
-        ([], "404.*TLM_DATA"),
-        (["conll2000.zip"], "not a readable"),
-        (["conll2000.zip", "cut"], "failed"),
+        ("other.zip", None, "404.*TLM_DATA"),
+        ("conll2000.zip", None, "not a readable"),
+        ("conll2000.zip", 1000, "closed early"),
     ],
 )
-def test_a_failed_download_leaves_nothing(upstream, tmp_path, files, message):
-    for name in files:
-        (tmp_path / name).write_bytes(os.urandom(5000))
+def test_a_failed_download_is_not_taken_for_the_corpus(upstream, tmp_path, name, limit, message):
+    (tmp_path / name).write_text("no archive" * 500)
+    upstream.limit = limit
     with pytest.raises(TlmError, match=message):
         load_corpus("conll2000")
     assert downloads() == []

@@ -1,14 +1,19 @@
 import itertools
 import json
+import socket
+import subprocess
+import sys
 
 import pytest
 import torch
+import yaml
 from support import TEXT
 
 from tlm.corpus.text import write_text
 from tlm.errors import InputError
 from tlm.lm import pretrain as pretraining
 from tlm.lm.architecture import TINY
+from tlm.lm.bilm import BiLM
 from tlm.lm.pretrain import Pretraining, pretrain, stream_batches
 
 SETTINGS = Pretraining(
@@ -78,3 +83,21 @@ def test_a_folder_with_no_text_is_an_error(tmp_path):
     (tmp_path / "blank.txt").write_text("\n \n")
     with pytest.raises(InputError, match="no text"):
         pretrain(tmp_path, TEXT, tmp_path / "run", SETTINGS)
+
+
+def test_two_processes_under_torchrun_train_the_model_that_one_would(text, tmp_path, monkeypatch):
+    monkeypatch.setenv("TLM_BFLOAT16", "0")
+    settings = SETTINGS.changed(updates=6, learning_rate=0.002)
+    (tmp_path / "settings.yaml").write_text(yaml.safe_dump(settings.departures()))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    command += ["--master-addr=127.0.0.1", f"--master-port={port}", "-m", "tlm", "pretrain", text]
+    command += ["--held-out", text, "--out", "two", "--settings", "settings.yaml", "--device=cpu"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("update 6: held-out perplexity") == 1
+    one = pretrain(text, TEXT, tmp_path / "one", settings.changed(batches_per_update=2), "cpu")
+    two = BiLM.load(tmp_path / "two" / "model")
+    torch.testing.assert_close(two.state_dict(), one.state_dict(), rtol=0, atol=1e-4)
+    assert curve(tmp_path / "two")[-1] == pytest.approx(curve(tmp_path / "one")[-1], abs=1e-4)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jupytext
 import pytest
-from support import ROOT, allennlp_elmo
+from support import ROOT, allennlp_elmo, shared
 
 from tlm.study.ledger import Ledger
 from tlm.study.params import Params
@@ -46,6 +46,13 @@ def test_fine_tuning_a_masked_lm_and_handing_a_bilm_to_allennlp(tiny_bert, tmp_p
     printed = "".join("".join(o.get("text", "")) for o in outputs(tmp_path / "out.ipynb"))
     assert "tiny-bert" in printed
     assert float(printed.split("vectors and ours:")[1].split()[0]) < 1e-4
+
+
+def test_fine_tuning_an_elmo_that_has_no_softmax(tmp_path):
+    notebook = "notebooks/03_transductive_finetune.md"
+    done = papermill(notebook, tmp_path / "out.ipynb", "-p", "lm", shared("elmo"))
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert "with the encoder frozen" in (tmp_path / "out.ipynb").read_text()
 
 
 def test_a_misspelt_parameter_stops_papermill(tmp_path):

@@ -33,18 +33,12 @@ def load_corpus(name: str, split: Split = "study") -> Corpus:
         return _LOADERS[name](split)
     folder = Path(name).expanduser()
     if folder.is_dir():
-        return Corpus(folder.resolve().name, "official", read_domains(folder))
+        # Runs are told apart by the corpus's name, so a folder must not pass for an open corpus.
+        name = folder.resolve().name
+        return Corpus(f"./{name}" if name in _LOADERS else name, "official", read_domains(folder))
     if len(folder.parts) > 1:
         raise InputError(folder, None, "no such folder")
     raise unknown("corpus", name, _LOADERS)
-
-
-def is_at_hand(name: str) -> bool:
-    """Whether the corpus loads with no download."""
-    needs = {"ewt": [sources.PROPBANK, sources.UD_EWT], "conll2000": [sources.CONLL2000]}
-    if name in _LOADERS:
-        return all(source.find() for source in needs.get(name, []))
-    return Path(name).expanduser().is_dir()
 
 
 @contextmanager

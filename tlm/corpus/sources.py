@@ -1,21 +1,15 @@
 """Where the open corpora come from: ``TLM_DATA``, an installed nltk_data, or a download."""
 
-import http.client
 import os
-import shutil
 import sys
-import urllib.request
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-from tqdm.utils import CallbackIOWrapper
-
 from tlm.corpus.bundle import Bundle
-from tlm.errors import InputError, TlmError
-from tlm.files import atomic, home
-from tlm.progress import progress
+from tlm.download import download
+from tlm.errors import InputError
+from tlm.files import home
 
 
 @dataclass(frozen=True)
@@ -38,32 +32,8 @@ class Source:
         return next((path for path in [*candidates, self.download_path] if path.exists()), None)
 
     def bundle(self) -> Bundle:
-        return Bundle(self.find() or self._download(), self.prefixes)
-
-    def _download(self) -> Path:
-        path = self.download_path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_name(path.name + ".lock")):
-            if not path.exists():
-                try:
-                    _fetch(self.url, path)
-                except (OSError, http.client.HTTPException) as error:
-                    raise TlmError(
-                        f"{self.name} is not on this machine, and downloading {self.url} failed "
-                        f"({error}). Save that file as {path.name} in a folder, and set TLM_DATA "
-                        "to the folder."
-                    ) from None
-        return path
-
-
-def _fetch(url: str, path: Path) -> None:
-    with urllib.request.urlopen(url, timeout=60) as response, atomic(path) as scratch:
-        size = int(response.headers.get("Content-Length", 0)) or None
-        bar = progress(None, path.name, total=size, unit="B", unit_scale=True)
-        with bar, scratch.open("wb") as file:
-            shutil.copyfileobj(CallbackIOWrapper(bar.update, response), file)
-        if size and scratch.stat().st_size != size:
-            raise OSError("the connection closed early")
+        remedy = f"Put that file in a folder as {self.download_path.name}, and set TLM_DATA to it."
+        return Bundle(self.find() or download(self.url, self.download_path, remedy), self.prefixes)
 
 
 def data_folders() -> Iterator[Path]:

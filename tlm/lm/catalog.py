@@ -1,5 +1,6 @@
 """Language models by name."""
 
+import difflib
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -14,6 +15,7 @@ from tlm.lm.device import choose_device
 from tlm.lm.elmo_format import find_elmo, load_elmo
 from tlm.lm.interface import LanguageModel
 from tlm.lm.masked import MaskedLM, explaining_failures
+from tlm.lm.published import SIZES, published_folder
 
 Kind = Literal["bilm", "masked"]
 CLASSES: dict[Kind, type[LanguageModel]] = {"bilm": BiLM, "masked": MaskedLM}
@@ -29,9 +31,15 @@ class Identity(NamedTuple):
     fingerprint: str
 
 
+def _folder_of(name: Path | str) -> Path:
+    if name == "bilm":
+        return SHIPPED_BILM
+    return published_folder(str(name)) if name in SIZES else Path(name).expanduser()
+
+
 def identify(name: Path | str) -> Identity:
     """Find a model without loading it."""
-    folder = SHIPPED_BILM if name == "bilm" else Path(name).expanduser()
+    folder = _folder_of(name)
     if (folder / DESCRIPTION).is_file():
         files = [path for path in (folder / DESCRIPTION, folder / WEIGHTS) if path.is_file()]
         return Identity("bilm", str(folder), digest_files(files))
@@ -39,10 +47,9 @@ def identify(name: Path | str) -> Identity:
         if elmo := find_elmo(folder):
             return Identity("bilm", str(folder), digest_files(elmo))
         return Identity("masked", str(folder), digest_files(files_under(folder)))
-    if "/" not in str(name):
-        error = unknown("language model", name, ["bilm", DEFAULT_MASKED_LM])
-        error.args = (f"{error} (a name on the Hugging Face Hub has the form owner/model)",)
-        raise error
+    own_names = ["bilm", *SIZES]
+    if "/" not in str(name) and difflib.get_close_matches(str(name).lower(), own_names):
+        raise unknown("language model", name, own_names)
     return Identity("masked", str(name), _hub_commit(str(name)))
 
 
@@ -55,7 +62,7 @@ def _hub_commit(name: str) -> str:
 
 
 def load_lm(name: Path | str = "bilm", device: str | torch.device = "auto") -> LanguageModel:
-    """``bilm`` (the shipped model), a saved model's or an ELMo's folder, or a name on the Hub."""
+    """``bilm``, a published ELMo's name, a model's folder, or a name on the Hugging Face Hub."""
     device = choose_device(device)
     kind, location, _ = identify(name)
     folder = Path(location)

@@ -11,6 +11,7 @@ from tlm.corpus.sentence import Words
 
 BEGIN, END, UNKNOWN = range(3)
 RESERVED = 3
+_SCORES_AT_ONCE = 2**23
 
 
 def commonest_words(sentences: Iterable[Words], limit: int) -> list[str]:
@@ -77,6 +78,11 @@ class WordSoftmax(nn.Module):
 
     def comparable(self, states: Tensor, targets: Tensor) -> Tensor:
         """Like `forward`, but added words count as unknown, as they did before growing."""
+        rows = max(1, _SCORES_AT_ONCE // len(self.bias))
+        blocks = zip(states.split(rows), targets.split(rows), strict=True)
+        return torch.cat([self._comparable(*block) for block in blocks])
+
+    def _comparable(self, states: Tensor, targets: Tensor) -> Tensor:
         first_added = RESERVED + len(self.words)
         scores = nn.functional.linear(states, self.weight, self.bias).log_softmax(-1)
         unknown = torch.logaddexp(scores[:, UNKNOWN], scores[:, first_added:].logsumexp(-1))

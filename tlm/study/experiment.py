@@ -13,7 +13,7 @@ from tlm.evaluation.f1 import Comparison, Counts, compare, sentence_counts
 from tlm.evaluation.mistakes import mistakes, slices
 from tlm.files import digest
 from tlm.lm.catalog import identify
-from tlm.lm.device import choose_device
+from tlm.lm.device import choose_device, seeded
 from tlm.lm.finetune import Curve
 from tlm.lm.interface import LanguageModel
 from tlm.lm.vectors import Vectors
@@ -89,6 +89,15 @@ class Experiment:
 
     def language_model(self, condition: Condition = "base", seed: int = 0) -> LanguageModel:
         return self._model(condition, seed).load()
+
+    def starting_model(self, condition: Condition, seed: int = 0) -> LanguageModel:
+        """The base model; if it has no softmax, with the one that `condition` begins by fitting."""
+        model = self.base.load()
+        if not model.has_loss:
+            text = finetuning_text(condition, self.target, seed)
+            with seeded(seed):
+                model.prepare_for(text, self.profile.finetuning_for(self.base.pretrained.kind))
+        return model
 
     def lm_curve(self, condition: Condition, seed: int = 0) -> Curve:
         """The loss on each of `watched` as fine-tuning went on."""

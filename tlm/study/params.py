@@ -1,15 +1,12 @@
 """The parameters that every notebook takes, and the files that hold them."""
 
-from pathlib import Path
 from typing import Any, Self, get_args
 
-import yaml
 from pydantic import Field, NonNegativeInt, ValidationInfo, field_validator, model_validator
 
 from tlm.corpus.corpus import Split
-from tlm.corpus.lines import read_lines
 from tlm.corpus.sentence import Task
-from tlm.errors import InputError, TlmError, unknown
+from tlm.errors import TlmError, unknown
 from tlm.lm.catalog import DEFAULT_MASKED_LM
 from tlm.settings import Settings
 from tlm.study.conditions import Condition
@@ -75,18 +72,3 @@ class Params(Settings):
             heads={task: head.changed(**self.head) for task, head in profile.heads.items()},
             finetuning=profile.finetuning | self.finetuning,
         )
-
-    @classmethod
-    def read(cls, path: Path | str) -> Self:
-        try:
-            values = yaml.safe_load("\n".join(read_lines(path)))
-        except yaml.YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            cause = f"not YAML ({getattr(error, 'problem', error)})"
-            raise InputError(path, mark and mark.line + 1, cause) from None
-        if not isinstance(values, dict):
-            raise InputError(path, None, "expected lines of the form name: value")
-        try:
-            return cls(**{str(name): value for name, value in values.items()})
-        except TlmError as error:
-            raise InputError(path, None, str(error)) from None
