@@ -1,6 +1,10 @@
 """Lets papermill, which reads only JSON, read the Markdown notebooks under ``notebooks/``."""
 
+import warnings
 from typing import Any
+
+# papermill warns of the file's ending before it asks the handler.
+warnings.filterwarnings("ignore", r"The specified file \((\./)?notebooks/.*\.md\)", UserWarning)
 
 
 class MarkdownHandler:
