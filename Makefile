@@ -53,4 +53,8 @@ test: $(READY)
 lint: $(READY)
 	"$(ENV)/bin/ruff" check .
 	"$(ENV)/bin/ruff" format --check .
+	rm -rf _build/lint && mkdir -p _build/lint
+	set -e; for page in $$(grep -rl code-cell notebooks book --include='*.md'); do \
+	  "$(ENV)/bin/jupytext" --quiet --to ipynb --output _build/lint/$$(basename $$page .md).ipynb $$page; \
+	done; "$(ENV)/bin/ruff" check --no-respect-gitignore _build/lint/*.ipynb
 	"$(ENV)/bin/mypy"

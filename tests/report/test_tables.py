@@ -82,6 +82,6 @@ def test_word_gains_and_vector_shifts_by_hand():
     gains = word_gains(
         text, [np.array([3.0, 1]), np.array([5.0])], [np.array([1.0, 2]), np.array([1.0])]
     )
-    assert gains.values.tolist() == [["a", 2, 4, 1, 6], ["b", 1, 1, 2, -1]]
+    assert gains.values.tolist() == [["a", 2, 4, 1, 3, 6], ["b", 1, 1, 2, -1, -1]]
     before, after = np.array([[[1.0, 0]], [[1, 0]]]), np.array([[[5.0, 0]], [[0, 2]]])
     assert vector_shifts(text[:1], [before], [after])["shift"].tolist() == [0, 1]

@@ -24,13 +24,14 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 def word_gains(
     text: Text, before: Sequence[np.ndarray], after: Sequence[np.ndarray]
 ) -> pd.DataFrame:
-    """Words by the loss that they shed in all, from two results of ``word_losses(text)``."""
+    """The loss that each word shed, from two results of ``word_losses(text)``."""
     tokens = _tokens(text).assign(before=np.concatenate(before), after=np.concatenate(after))
     words = tokens.groupby("word", as_index=False).agg(
         count=("before", "size"), before=("before", "mean"), after=("after", "mean")
     )
-    words["total gain"] = words["count"] * (words["before"] - words["after"])
-    return words.sort_values("total gain", ascending=False)
+    words["gain"] = words["before"] - words["after"]
+    words["total gain"] = words["count"] * words["gain"]
+    return words
 
 
 def vector_shifts(
@@ -44,6 +45,13 @@ def vector_shifts(
         [tokens.assign(layer=str(n), shift=shifts) for n, shifts in enumerate(by_layer, 1)],
         ignore_index=True,
     )
+
+
+def part_sizes(model: LanguageModel) -> dict[str, int]:
+    sizes = {
+        name: sum(p.numel() for p in part.parameters()) for name, part in model.named_children()
+    }
+    return {name: size for name, size in sizes.items() if size}
 
 
 def nearest_words(model: LanguageModel, words: Words, among: Words, limit: int = 5) -> pd.DataFrame:

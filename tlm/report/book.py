@@ -15,6 +15,10 @@ from tlm.files import checkout
 from tlm.study.ledger import default_folder
 
 _MATHJAX = "tex-svg-full.js"
+_FOLDED_CELLS = {
+    "parameters": "Show the default parameters",
+    "injected-parameters": "Show this run's parameters",
+}
 _FROM_PAPERMILL = "This page shows papermill's latest run, with the parameters printed below."
 _FROM_SAMPLE = (
     "This notebook has not been run here, so the build ran it on the tiny invented sample. "
@@ -101,8 +105,9 @@ def _place_notebook(text: Path, executed_folder: Path, source: Path) -> None:
     title, _, rest = notebook.cells[0].source.partition("\n")
     notebook.cells[0].source = f"{title}\n\n```{{note}}\n{note}\n```\n{rest}"
     for cell in notebook.cells:
-        if {"parameters", "injected-parameters"} & set(cell.metadata.get("tags", [])):
+        for tag in _FOLDED_CELLS.keys() & cell.metadata.get("tags", []):
             cell.metadata["tags"].append("hide-input")
+            cell.metadata["mystnb"] = {"code_prompt_show": _FOLDED_CELLS[tag]}
     notebook.metadata.pop("jupytext", None)
     (source / "notebooks").mkdir(exist_ok=True)
     nbformat.write(notebook, source / "notebooks" / executed.name)

@@ -71,7 +71,7 @@ def table(frame: pd.DataFrame, decimals: int = 2, empty: str = "Nothing to show.
     )
     head = row("th", [escape(column) for column in frame.columns])
     markup = f'<table class="dataframe"><thead>{head}</thead><tbody>{body}</tbody></table>'
-    return Html(f'<div style="overflow-x:auto">{markup}</div>')
+    return Html(f'<div style="overflow-x:auto;margin-bottom:.8em">{markup}</div>')
 
 
 def _highlighted(words: Words, spans: Spans, gold: Spans, predicate: int | None) -> str:

@@ -17,7 +17,8 @@ def corpus_table(corpus: Corpus) -> pd.DataFrame:
         for name, domain in corpus.domains.items()
         for part, sentences in domain._asdict().items()
     )
-    return frame.loc[:, (frame != 0).any()].rename(columns=lambda name: name.replace("_", " "))
+    sizes = frame[["domain", "part", "sentences", "tokens", "predicates"]]
+    return sizes.loc[:, (sizes != 0).any()]
 
 
 def span_table(sentences: list[Sentence], tasks: Iterable[Task]) -> pd.DataFrame:
@@ -26,6 +27,15 @@ def span_table(sentences: list[Sentence], tasks: Iterable[Task]) -> pd.DataFrame
         for task in tasks
         for spans in gold_spans(sentences, task)
         for span in spans
+    )
+
+
+def commonest_labels(spans: pd.DataFrame, limit: int = 6) -> pd.DataFrame:
+    """For each task in a `span_table`."""
+    labels = spans.groupby(["task", "label"], as_index=False)["length"].agg(["size", "mean", "max"])
+    labels.columns = ["task", "label", "spans", "mean length", "longest"]
+    return (
+        labels.sort_values(["task", "spans"], ascending=[True, False]).groupby("task").head(limit)
     )
 
 

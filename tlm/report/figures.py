@@ -115,15 +115,18 @@ def swapped_gains(swapped: np.ndarray, observed: float) -> None:
 def span_scores(words: Words, scores: np.ndarray, title: str) -> None:
     """`scores[i, j]` is for the span from word i to word j."""
     _, axes = plt.subplots(figsize=(5.6, 4.6))
+    # Hopeless spans score so low that they would leave no colour for the contenders.
+    limit = max(np.triu(scores).max(), 1)
     sns.heatmap(
         scores,
         mask=np.tri(len(words), k=-1, dtype=bool),
         cmap="vlag",
-        center=0,
+        vmin=-limit,
+        vmax=limit,
         square=True,
         xticklabels=list(words),
         yticklabels=list(words),
-        cbar_kws={"label": title},
+        cbar_kws={"label": title, "extend": "min"},
         ax=axes,
     )
     axes.grid(False)

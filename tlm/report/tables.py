@@ -35,8 +35,12 @@ def runs_table(runs: Iterable[Run]) -> pd.DataFrame:
             "recall": run.overall.recall,
             "test F1": run.f1,
         }
-        for run in runs
+        for run in sorted(runs, key=_reading_order)
     )
+
+
+def _reading_order(run: Run) -> tuple[Any, ...]:
+    return run.corpus, *describe(run).values(), run.seed, get_args(Condition).index(run.condition)
 
 
 def paired(
