@@ -7,7 +7,8 @@ CONDA ?= $(firstword $(foreach c,micromamba mamba conda,$(shell command -v $(c))
 PARAMS ?= params/quickstart.yaml
 NOTEBOOKS := $(sort $(wildcard notebooks/0[1-5]_*.md))
 READY := $(ENV)/.ready
-TO_CUDA := s/pytorch-cpu/pytorch-gpu/; s/=cpu\*/=cuda*/
+# On Linux, PyPI's PyTorch is the CUDA build.
+TO_CUDA := /- pytorch-cpu/d; /- torchvision/d; s/- pip:/&\n      - torch\n      - torchvision/
 
 export PATH := $(abspath $(ENV))/bin:$(PATH)
 
