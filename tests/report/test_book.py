@@ -74,5 +74,6 @@ def test_the_manual_lists_the_profiles_as_they_are():
         values = [
             [getattr(p.heads[t], name) for t in ("chunk", "srl")] for p in profiles().values()
         ]
-        cells = (f"{c:g}" if c == r else f"{c:g} for chunks, {r:g} for roles" for c, r in values)
+        written = [["none" if v is None else f"{v:g}" for v in pair] for pair in values]
+        cells = (c if c == r else f"{c} for chunks, {r} for roles" for c, r in written)
         assert f"| `{name}` | {' | '.join(cells)} |" in manual

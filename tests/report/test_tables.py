@@ -1,4 +1,5 @@
 import csv
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +18,11 @@ from tlm.study.ledger import Ledger
 
 @pytest.fixture(scope="module")
 def study():
-    return [run for run in Ledger(ROOT / "book" / "results").current() if run.is_in_study]
+    """The committed runs, without those that a user has added since."""
+    ledger = Ledger(ROOT / "book" / "results")
+    command = ["git", "ls-files", "--others", ledger.folder]
+    added = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
+    return [run for run in ledger.current() if run.key not in added and run.is_in_study]
 
 
 def test_gains_compare_conditions_over_the_seeds_that_they_share(study):

@@ -61,5 +61,5 @@ def test_a_notebook_checks_only_its_latest_parameters_cell():
 def test_the_paper_profile_is_appendix_d(task):
     appendix = {"mark_width": 50, "layers": 4, "hidden": 300, "batch": 32, "learning_rate": 0.001}
     appendix |= {"l2": 0.0001, "lstm_dropout": 0.1, "vector_dropout": 0.5, "forget_bias": 0}
-    appendix |= {"epochs": 100, "halve_after": 50, "halve_every": 25}
+    appendix |= {"epochs": 100, "halve_after": 50, "halve_every": 25, "gradient_clip": None}
     assert dict(load_profile("paper").heads[task]) == appendix

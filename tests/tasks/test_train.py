@@ -56,6 +56,22 @@ def test_the_seed_decides_training():
     assert curve(3) == curve(3) != curve(4)
 
 
+def test_gradients_are_clipped_only_when_asked(monkeypatch):
+    norms, step = [], torch.optim.Adam.step
+
+    def watched_step(optimiser):
+        gradients = [p.grad.flatten() for p in optimiser.param_groups[0]["params"]]
+        norms.append(torch.cat(gradients).norm().item())
+        step(optimiser)
+
+    monkeypatch.setattr(torch.optim.Adam, "step", watched_step)
+    for clip in (None, 0.5):
+        settings = FAST.changed(epochs=1, batch=len(SENTENCES), gradient_clip=clip)
+        train_head("chunk", SENTENCES, VECTORS, training_f1, settings)
+    assert norms[0] > 1
+    assert norms[1] == pytest.approx(0.5, rel=1e-3)
+
+
 def test_the_papers_schedule_halves_after_epochs_50_and_75():
     rates = [HeadSettings().rate_at(epoch) for epoch in (1, 50, 51, 75, 76, 100)]
     assert rates == [1e-3, 1e-3, 5e-4, 5e-4, 2.5e-4, 2.5e-4]

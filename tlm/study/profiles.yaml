@@ -6,16 +6,20 @@ paper:
 
 laptop:
   heads:
-    chunk: &laptop
+    srl: &laptop
       hidden: 128
+      batch: 16
       forget_bias: 1
       learning_rate: 0.002
       epochs: 20
       halve_after: 12
       halve_every: 2
-    srl:
+    chunk:
       <<: *laptop
-      batch: 16
+      batch: 32
+      # The first gradients, summed over every span, are huge. Unclipped, they stay in Adam's
+      # averages for the whole of a short run and stall some seeds.
+      gradient_clip: 5
 
 quick:
   sentences: {train: 2000, dev: 300, test: 250}
@@ -24,7 +28,7 @@ quick:
   heads:
     chunk: &quick
       <<: *laptop
-      batch: 16
+      gradient_clip: 5
       epochs: 10
       halve_after: 6
       halve_every: 1

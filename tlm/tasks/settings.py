@@ -21,6 +21,7 @@ class HeadSettings(Settings):
     batch: PositiveInt = 32
     learning_rate: PositiveFloat = 1e-3
     l2: NonNegativeFloat = 1e-4
+    gradient_clip: PositiveFloat | None = None
     epochs: PositiveInt = 100
     halve_after: NonNegativeInt = 50
     halve_every: PositiveInt = 25

@@ -61,6 +61,8 @@ def train_head(
                     loss = head.loss(vectors, [asked[n] for n in batch], [gold[n] for n in batch])
                 optimiser.zero_grad()
                 loss.backward()
+                if settings.gradient_clip:
+                    torch.nn.utils.clip_grad_norm_(head.parameters(), settings.gradient_clip)
                 optimiser.step()
                 total += loss.detach()
             if not math.isfinite(total):
