@@ -5,20 +5,21 @@ import random
 import pytest
 import torch
 
+from tlm.lm import kernels
 from tlm.lm.architecture import TINY
 from tlm.lm.batching import batches_by_length, reverse_within
 from tlm.lm.device import seeded
 from tlm.lm.dropout import Dropout
-from tlm.lm.kernels import full_precision
 from tlm.lm.lstm import ElmoLstm
 
 
 @pytest.mark.parametrize("shape", [(5,), (7, 5), (2, 3, 5), (0, 5)])
 @pytest.mark.parametrize("bias", [True, False])
-def test_the_fast_linear_has_the_same_values_and_gradients(shape, bias):
+def test_the_fast_linear_has_the_same_values_and_gradients(shape, bias, monkeypatch):
+    monkeypatch.setattr(kernels, "is_amd", lambda: True)
     with seeded(0):
         linear, inputs = torch.nn.Linear(5, 4, bias), torch.randn(shape, requires_grad=True)
-    with full_precision(torch.device("cpu")):
+    with kernels.full_precision(torch.device("cpu")):
         fast = linear(inputs)
     plain, leaves = linear(inputs), [inputs, *linear.parameters()]
     torch.testing.assert_close(fast, plain)

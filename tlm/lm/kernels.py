@@ -4,6 +4,8 @@ import os
 import platform
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -30,14 +32,22 @@ def training_precision(device: torch.device) -> AbstractContextManager[Any]:
 
 def full_precision(device: torch.device) -> AbstractContextManager[Any]:
     """For vectors, held-out losses and predictions, which must not depend on their batch."""
-    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    if device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available():
+    if device.type == "cpu" and is_amd() and torch.backends.mkldnn.is_available():
         return _LinearOnOneDnn()
     return nullcontext()
 
 
+@cache
+def is_amd() -> bool:
+    details = Path("/proc/cpuinfo")
+    return "AuthenticAMD" in (details.read_text() if details.exists() else platform.processor())
+
+
 class _LinearOnOneDnn(TorchFunctionMode):
-    """PyTorch gives float32 products to MKL, which on AMD runs at a third of oneDNN's speed."""
+    """PyTorch gives float32 products to MKL, which on AMD runs at a third of oneDNN's speed.
+
+    On Intel, MKL is the faster.
+    """
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: tuple = (), kwargs: dict | None = None
