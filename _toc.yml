@@ -12,6 +12,7 @@ parts:
     chapters:
       - file: book/gains
       - file: book/errors
+      - file: book/tuning
       - file: book/runs
       - file: book/departures
   - caption: Manual
@@ -21,6 +22,7 @@ parts:
       - file: book/manual/corpora
       - file: book/manual/language_models
       - file: book/manual/shipped_bilm
+      - file: book/manual/trials
       - file: book/manual/command_line
       - file: book/manual/python
       - file: book/manual/stored_formats

@@ -58,7 +58,7 @@ def _results(arguments: Arguments) -> None:
 
     ledger = Ledger()
     current = ledger.current()
-    keys = {run.key for run in current}
+    keys = {run.key for run in [*current, *ledger.trials()]}
     rows = [
         {
             **run.identity,
@@ -69,6 +69,18 @@ def _results(arguments: Arguments) -> None:
     ]
     table = pd.DataFrame(rows).to_string(index=False, float_format="{:.2f}".format)
     _show(arguments, rows, table if rows else f"no runs in {ledger.folder}")
+
+
+def _tune(arguments: Arguments) -> None:
+    from tlm.report.tuning import trial_table
+    from tlm.study.ledger import Ledger
+    from tlm.study.plan import Plan
+
+    plan, ledger = Plan.read(arguments.plan), Ledger()
+    logging.getLogger("tlm").setLevel(logging.INFO)
+    logging.basicConfig(format="%(message)s")
+    plan.run(ledger)
+    print(trial_table(plan, ledger.trials()).to_string(index=False, float_format="{:.2f}".format))
 
 
 def _gather(arguments: Arguments) -> None:
@@ -131,7 +143,10 @@ def _parser() -> argparse.ArgumentParser:
     fetch.add_argument("corpora", nargs="+", metavar="CORPUS", help="ewt or conll2000")
 
     results = add(commands, "results", "list the runs in the ledger", _results, prints=True)
-    results.add_argument("--all", action="store_true", help="include superseded runs")
+    results.add_argument("--all", action="store_true", help="include trials and superseded runs")
+
+    tune = add(commands, "tune", "try settings, with no test set, and compare them", _tune)
+    tune.add_argument("plan", type=Path, help="YAML: parameters, and the changes to try")
 
     gather = add(commands, "gather", "make pre-training text from nltk_data", _gather)
     gather.add_argument("corpora", type=Path, help="nltk_data's folder named corpora")

@@ -62,3 +62,12 @@ def test_a_newer_format_is_refused(bilm, tmp_path):
 def test_the_shipped_model_prefers_english_word_order():
     shipped = load_lm("bilm", "cpu")
     assert shipped.loss(TEXT) + math.log(5) < shipped.loss([words[::-1] for words in TEXT])
+
+
+@torch.no_grad()
+def test_batches_that_share_their_words_vectors_give_what_each_gives_alone(bilm, monkeypatch):
+    batches = [[words] for words in TEXT]
+    alone = [bilm.batch_vectors(batch) for batch in batches]
+    monkeypatch.setattr("tlm.lm.bilm._TYPES_AT_ONCE", 4)
+    monkeypatch.setattr("tlm.lm.bilm._BATCHES_TO_A_LEXICON", 2)
+    torch.testing.assert_close(list(bilm.vectors_by_batch(batches)), alone)

@@ -54,13 +54,14 @@ def test_finetuning_lowers_the_loss_and_moves_the_vectors(any_lm, bfloat16, monk
 
 
 def test_the_seed_decides_finetuning_and_watching_does_not(any_lm):
-    def tuned(**options):
+    def tuned(settings=BRIEFLY, **options):
         model = copy.deepcopy(any_lm)
-        model.finetune(TEXT, BRIEFLY, **options)
+        model.finetune(TEXT, settings, **options)
         return model.embed(TEXT)[1]
 
     np.testing.assert_array_equal(tuned(seed=1), tuned(seed=1, watch={"other": [["A", "dog"]]}))
     assert not np.allclose(tuned(seed=1), tuned(seed=2))
+    np.testing.assert_array_equal(tuned(seed=1), tuned(BRIEFLY.changed(seed=1), seed=2))
 
 
 def test_the_number_of_updates_can_be_counted_and_set(any_lm):

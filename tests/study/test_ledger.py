@@ -35,6 +35,9 @@ def test_only_the_studys_runs_go_where_git_tracks_them(runs):
     assert folder(corpus="ewt", profile="laptop") == "ewt"
     assert folder(corpus="ewt", profile="quick") == folder(profile="laptop") == "local"
     assert folder(corpus="ewt", profile="laptop-custom") == "local"
+    assert folder(corpus="ewt", profile="laptop", split="tuning") == "tuning"
+    assert folder(corpus="ewt", profile="laptop-custom", split="tuning") == "tuning"
+    assert folder(corpus="ewt", profile="quick", split="tuning") == "local"
 
 
 @pytest.mark.parametrize(("stage", "left"), [("finetune", ["base"]), ("train", [])])

@@ -27,6 +27,7 @@ def test_every_params_file_names_data_that_exists(open_corpora):
         ({"head": {"epochs": 0}}, "epochs = 0"),
         ({"head": {"epochs": True}}, "epochs = True"),
         ({"finetuning": {"learning_rat": 1}}, "did you mean 'learning_rate'"),
+        ({"sentences": {"tests": 5}}, "'train', 'dev' or 'test'"),
         ({"seeds": "one"}, "seeds.* = 'one'"),
         ({"seeds": [1, 1]}, "repeated"),
         ({"seeds": []}, "at least 1"),

@@ -1,4 +1,5 @@
 import copy
+import itertools
 
 import pytest
 import torch
@@ -8,6 +9,7 @@ from tlm.corpus.catalog import load_corpus
 from tlm.corpus.sentence import Sentence, queries
 from tlm.errors import TlmError
 from tlm.evaluation.f1 import compare, score
+from tlm.lm.vectors import Vectors
 from tlm.tasks.checkpoint import load_head, save_head
 from tlm.tasks.settings import HeadSettings
 from tlm.tasks.train import train_head
@@ -80,3 +82,13 @@ def test_the_papers_schedule_halves_after_epochs_50_and_75():
 def test_sentences_with_no_roles_are_an_error():
     with pytest.raises(TlmError, match="no labels"):
         train_head("srl", [Sentence(("Hello",))], random_vectors([1]), training_f1)
+
+
+def test_weights_that_l2_wears_away_become_zero_and_never_subnormal():
+    worn = FAST.changed(hidden=4, layers=1, l2=1e3, batch=1, epochs=40)
+    silent = Vectors(VECTORS.values * 0, VECTORS.starts)
+    rising = itertools.count()
+    head, _ = train_head("chunk", SENTENCES, silent, lambda _: next(rising), worn, device="cpu")
+    sizes = torch.cat([weights.flatten() for weights in head.parameters()]).abs()
+    assert (sizes == 0).any()
+    assert sizes[sizes > 0].min() > 1e-13

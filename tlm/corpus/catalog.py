@@ -25,10 +25,12 @@ CHECKSUMS = {
 def load_corpus(name: str, split: Split = "study") -> Corpus:
     """``ewt``, ``conll2000``, ``sample``, or the path of a folder of domains.
 
-    Only ``ewt`` has two splits; the others have their ``official`` one, whatever is asked.
+    Only ``ewt`` has a ``study`` split; the others give their ``official`` one for it.
     """
     if split not in get_args(Split):
         raise unknown("split", split, get_args(Split))
+    if split == "tuning":
+        return load_corpus(name, "study").for_tuning()
     if name in _LOADERS:
         return _LOADERS[name](split)
     folder = Path(name).expanduser()

@@ -1,13 +1,13 @@
 """A corpus: named domains, each with training, development and test sentences."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
 
 from tlm.corpus.sentence import Sentence
 from tlm.errors import unknown
 
-Split = Literal["study", "official"]
+Split = Literal["study", "official", "tuning"]
 POOLED = "all"
 
 
@@ -34,3 +34,8 @@ class Corpus:
             raise unknown(f"{self.name} domain", name, [*self.domains, POOLED])
         parts = zip(*self.domains.values(), strict=True)
         return Domain(*([s for sentences in part for s in sentences] for part in parts))
+
+    def for_tuning(self) -> Self:
+        """With no test set: each domain's training set stands in, for heads of other domains."""
+        domains = {name: parts._replace(test=parts.train) for name, parts in self.domains.items()}
+        return replace(self, split="tuning", domains=domains)

@@ -1,14 +1,15 @@
 """The bidirectional language model of ELMo (Peters et al., 2018)."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 
-from tlm.corpus.sentence import Text
+from tlm.corpus.sentence import Text, Words
 from tlm.errors import InputError, TlmError
 from tlm.files import check_format, new_folder, read_json, write_json
 from tlm.lm.architecture import Architecture
@@ -24,7 +25,15 @@ from tlm.lm.weights import load_weights, save_tensors
 FORMAT = 1
 DESCRIPTION, WEIGHTS = "bilm.json", "weights.safetensors"
 _FITTED_VOCABULARY = 50_000
+_TYPES_AT_ONCE, _BATCHES_TO_A_LEXICON = 1024, 128
 _log = logging.getLogger(__name__)
+
+
+class _Lexicon(NamedTuple):
+    """The token encoder's vector for each distinct word of some text, so that it runs once."""
+
+    rows: dict[str | int, int]
+    vectors: Tensor
 
 
 class BiLM(LanguageModel):
@@ -54,22 +63,40 @@ class BiLM(LanguageModel):
     def has_loss(self) -> bool:
         return bool(self.softmax.words)
 
+    def layer_modules(self) -> list[nn.Module]:
+        pairs = zip(self.rightward.layers, self.leftward.layers, strict=True)
+        return [self.encoder, *map(nn.ModuleList, pairs)]
+
     def lengths(self, text: Text) -> list[int]:
         return [len(words) + 2 for words in text]
 
-    def forward(self, batch: Text) -> list[tuple[Tensor, Tensor]]:
+    def _lexicon(self, sentences: Iterable[Words]) -> _Lexicon:
+        types: list[str | int] = [BEGIN_SENTENCE, END_SENTENCE]
+        types += dict.fromkeys(chain.from_iterable(sentences))
+        starts = range(0, len(types), _TYPES_AT_ONCE)
+        vectors = torch.cat([self.encoder(types[n : n + _TYPES_AT_ONCE]) for n in starts])
+        return _Lexicon({word: row for row, word in enumerate(types)}, vectors)
+
+    def forward(self, batch: Text, lexicon: _Lexicon | None = None) -> list[tuple[Tensor, Tensor]]:
         """Each layer's rightward and leftward states: (batch, words + 2 marks, width)."""
-        types: dict[str | int, int] = {BEGIN_SENTENCE: 0, END_SENTENCE: 1}
-        numbered = [[0, *(types.setdefault(w, len(types)) for w in words), 1] for words in batch]
-        tokens = nn.functional.embedding(self._pad(numbered, 1), self.encoder(list(types)))
+        rows, vectors = lexicon or self._lexicon(batch)
+        numbered = [[rows[w] for w in (BEGIN_SENTENCE, *words, END_SENTENCE)] for words in batch]
+        tokens = nn.functional.embedding(self._pad(numbered, rows[END_SENTENCE]), vectors)
         lengths = torch.tensor(self.lengths(batch), device=self.device)
         leftward = self.leftward(reverse_within(tokens, lengths))
         realigned = [reverse_within(states, lengths) for states in leftward]
         return [(tokens, tokens), *zip(self.rightward(tokens), realigned, strict=True)]
 
-    def batch_vectors(self, batch: Text) -> list[Tensor]:
-        vectors = torch.stack([torch.cat(pair, dim=-1) for pair in self(batch)], dim=2)
+    def batch_vectors(self, batch: Text, lexicon: _Lexicon | None = None) -> list[Tensor]:
+        layers = [states for pair in self(batch, lexicon) for states in pair]
+        vectors = torch.cat(layers, dim=-1).unflatten(-1, self.vector_shape)
         return [vectors[n, 1 : len(words) + 1] for n, words in enumerate(batch)]
+
+    def vectors_by_batch(self, batches: Sequence[Text]) -> Iterator[list[Tensor]]:
+        for start in range(0, len(batches), _BATCHES_TO_A_LEXICON):
+            group = batches[start : start + _BATCHES_TO_A_LEXICON]
+            lexicon = self._lexicon(chain.from_iterable(group))
+            yield from (self.batch_vectors(batch, lexicon) for batch in group)
 
     def _predictions(self, batch: Text) -> tuple[Tensor, Tensor]:
         """Top states (n, width), and the next or previous word (n,) that each should predict."""

@@ -5,11 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import nn
 
 from tlm.corpus.sentence import Text
 from tlm.errors import TlmError
@@ -28,12 +30,21 @@ _WARMUP_SHARE = 0.1
 
 
 class FineTuning(Settings):
-    """`batch_positions` counts padded words or word pieces. Only a BiLM's vocabulary grows."""
+    """`batch_positions` counts padded words or word pieces.
+
+    `frozen_layers` do not learn; layer 0 turns tokens into vectors. `pull` is the share of the
+    way back to the pre-trained weights that an update goes, at the peak learning rate. Only a
+    BiLM's vocabulary grows, and only a masked LM masks. A `seed` here replaces the run's.
+    """
 
     epochs: PositiveInt
     learning_rate: PositiveFloat
     batch_positions: PositiveInt = 512
+    frozen_layers: tuple[NonNegativeInt, ...] = ()
+    pull: float = Field(0.0, ge=0, le=1)
     grow_vocabulary: bool = True
+    masked_share: float = Field(0.15, gt=0, le=1)
+    seed: NonNegativeInt | None = None
 
 
 def count_updates(model: LanguageModel, text: Text, settings: FineTuning) -> int:
@@ -46,13 +57,28 @@ def warm_then_fade(step: int, steps: int, warmup: int) -> float:
     return min((step + 1) / warmup, (steps - step) / max(steps - warmup, 1), 1.0)
 
 
-def descend(model: torch.nn.Module, optimiser: torch.optim.Optimizer, rate: float) -> None:
+def descend(model: nn.Module, optimiser: torch.optim.Optimizer, rate: float) -> None:
     """Apply and clear the gradients, with their norm clipped at 1."""
     torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
     for group in optimiser.param_groups:
         group["lr"] = rate
     optimiser.step()
     optimiser.zero_grad()
+
+
+@contextmanager
+def _freezing(model: LanguageModel, numbers: Sequence[int]) -> Iterator[None]:
+    layers = model.layer_modules() if numbers else []
+    if numbers and max(numbers) >= len(layers):
+        raise TlmError(f"cannot freeze layer {max(numbers)}: the layers are 0 to {len(layers) - 1}")
+    frozen = [p for n in numbers for p in layers[n].parameters() if p.requires_grad]
+    for parameter in frozen:
+        parameter.requires_grad_(False)
+    try:
+        yield
+    finally:
+        for parameter in frozen:
+            parameter.requires_grad_(True)
 
 
 def finetune(
@@ -78,17 +104,22 @@ def finetune(
         losses = {name: model.loss(words) for name, words in watch.items()}
         return {"update": step, "epoch": step / per_epoch, **losses}
 
-    with seeded(seed):
+    with seeded(seed), _freezing(model, settings.frozen_layers):
         model.prepare_for(text, settings)
         curve = [measure(0)]
-        optimiser = torch.optim.Adam(model.parameters(), fused=True)
+        learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        anchored = [(p.data, p.data.clone()) for p in learning if settings.pull]
+        optimiser = torch.optim.Adam(learning, fused=True)
         warmup = math.ceil(steps * _WARMUP_SHARE)
         for step in progress(range(steps), "fine-tuning"):
             model.train()
             with training_precision(model.device):
                 loss = model.training_loss([text[n] for n in next(batches)])
             loss.backward()
-            descend(model, optimiser, settings.learning_rate * warm_then_fade(step, steps, warmup))
+            pace = warm_then_fade(step, steps, warmup)
+            descend(model, optimiser, settings.learning_rate * pace)
+            for weights, pretrained in anchored:
+                weights.lerp_(pretrained, settings.pull * pace)
             if step + 1 in watched_steps:
                 curve.append(measure(step + 1))
     model.eval()

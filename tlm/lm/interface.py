@@ -46,6 +46,7 @@ class LanguageModel(nn.Module, ABC):
         on each text in `watch` is recorded along the way, and decides nothing.
         """
         settings = settings or self.default_finetuning
+        seed = seed if settings.seed is None else settings.seed
         return finetune(self, _checked(text), settings, seed, updates, watch or {})
 
     def embed(self, text: Text) -> list[np.ndarray]:
@@ -60,9 +61,10 @@ class LanguageModel(nn.Module, ABC):
             if len(words) == 0:
                 yield n, np.zeros((0, *self.vector_shape), np.float32)
         batches = self._inference_batches(text)
+        computed = self.vectors_by_batch([[text[n] for n in batch] for batch in batches])
         for batch in progress(batches, "embedding", leave=False) if len(batches) > 8 else batches:
             with full_precision(self.device):
-                vectors = self.batch_vectors([text[n] for n in batch])
+                vectors = next(computed)
             yield from zip(batch, (v.cpu().numpy() for v in vectors), strict=True)
 
     @torch.no_grad()
@@ -95,6 +97,14 @@ class LanguageModel(nn.Module, ABC):
 
     def prepare_for(self, text: Text, settings: FineTuning) -> None:
         """Called once before fine-tuning on `text`."""
+
+    def vectors_by_batch(self, batches: Sequence[Text]) -> Iterator[Sequence[Tensor]]:
+        """`batch_vectors` of each, lazily. Override it to share work between batches."""
+        return map(self.batch_vectors, batches)
+
+    @abstractmethod
+    def layer_modules(self) -> list[nn.Module]:
+        """What turns tokens into vectors, then each layer above it, without the output layer."""
 
     @property
     @abstractmethod

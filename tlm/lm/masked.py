@@ -18,7 +18,6 @@ from tlm.lm.pieces import CONTEXT, Windower
 
 _LAYERS_KEPT = 3
 _LONGEST_WINDOW = 512
-_MASKED_SHARE = 0.15
 _FOLDS = 4
 
 
@@ -42,6 +41,7 @@ class MaskedLM(LanguageModel):
     def __init__(self, network: Any, tokenizer: Any) -> None:
         super().__init__()
         self.network, self.tokenizer = network, tokenizer
+        self.masked_share = self.default_finetuning.masked_share
         depth = network.config.num_hidden_layers
         self.layers = sorted({-(-depth * n // _LAYERS_KEPT) for n in range(1, _LAYERS_KEPT + 1)})
         # RoBERTa spends two of its positions on an offset.
@@ -53,6 +53,16 @@ class MaskedLM(LanguageModel):
     @property
     def vector_shape(self) -> tuple[int, int]:
         return len(self.layers), self.network.config.hidden_size
+
+    def layer_modules(self) -> list[nn.Module]:
+        body, depth = self.network.base_model, self.network.config.num_hidden_layers
+        stacks = [m for m in body.modules() if isinstance(m, nn.ModuleList) and len(m) == depth]
+        if not stacks:
+            raise TlmError("this model's layers share their weights, so none can be frozen alone")
+        return [getattr(body, "embeddings", None) or body.get_input_embeddings(), *stacks[0]]
+
+    def prepare_for(self, text: Text, settings: FineTuning) -> None:
+        self.masked_share = settings.masked_share
 
     def lengths(self, text: Text) -> list[int]:
         return [sum(len(window.pieces) for window in self.windows(words)) for words in text]
@@ -101,10 +111,10 @@ class MaskedLM(LanguageModel):
         return nn.functional.cross_entropy(logits.float(), truth[asked], reduction="none")
 
     def training_loss(self, batch: Text) -> Tensor:
-        """BERT's recipe: ask about 15% of pieces, of which 80% are masked and 10% replaced."""
+        """BERT's recipe: ask about some pieces, of which 80% are masked and 10% replaced."""
         pieces, attended, word, _ = self._encode(batch)
         lots = torch.rand(pieces.shape, device=self.device).masked_fill(word == CONTEXT, 2.0)
-        asked = lots <= lots.min().clamp(min=_MASKED_SHARE)
+        asked = lots <= lots.min().clamp(min=self.masked_share)
         fate = torch.rand_like(lots)
         shown = pieces.masked_fill(asked & (fate < 0.8), self.tokenizer.mask_token_id)
         strangers = torch.randint_like(pieces, self.tokenizer.vocab_size)

@@ -104,6 +104,32 @@ def gain_intervals(gained: pd.DataFrame) -> None:
     axes.set(xlabel="gain in F1 over base, with its 95% interval", ylim=(len(gained) - 0.5, -0.5))
 
 
+def gains_by_setting(gained: pd.DataFrame) -> None:
+    """A panel for each setting, and in it a line for each task and pair."""
+    if gained.empty:
+        return
+    settings = gained["setting"].unique()
+    columns = min(len(settings), 3)
+    rows = -(-len(settings) // columns)
+    figure, grid = plt.subplots(
+        rows, columns, figsize=(7.4, 3 * rows), sharey=True, squeeze=False, layout="constrained"
+    )
+    for axes in grid.flat[len(settings) :]:
+        axes.remove()
+    for axes, setting in zip(grid.flat, settings, strict=False):
+        shown = gained[gained["setting"] == setting].sort_values("value")
+        ticks, lines = shown["value"].unique(), shown.groupby(["task", "pair"])
+        axes.axhline(0, color="0.3", linewidth=1)
+        for n, (names, line) in enumerate(lines):
+            places = np.searchsorted(ticks, line["value"]) + 0.08 * (n - (len(lines) - 1) / 2)
+            margins, style = line.high - line.gain, "os^D"[n % 4] + "-"
+            axes.errorbar(places, line.gain, margins, fmt=style, capsize=3, label=", ".join(names))
+        axes.set_xticks(range(len(ticks)), [f"{value:g}" for value in ticks])
+        axes.set(xlabel=setting, xlim=(-0.4, len(ticks) - 0.6))
+    figure.supylabel("gain in F1, with its 95% interval", fontsize="medium")
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+
+
 def swapped_gains(swapped: np.ndarray, observed: float) -> None:
     axes = sns.histplot(x=swapped, bins=40, label="outputs swapped at random")
     axes.axvline(observed, color=PALETTE[3], label="observed")

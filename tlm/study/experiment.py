@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
-from pathlib import Path
 from typing import Any, get_args
 
 from tlm.corpus.catalog import load_corpus
@@ -14,7 +13,7 @@ from tlm.evaluation.mistakes import mistakes, slices
 from tlm.files import digest
 from tlm.lm.catalog import identify
 from tlm.lm.device import choose_device, seeded
-from tlm.lm.finetune import Curve
+from tlm.lm.finetune import Curve, FineTuning
 from tlm.lm.interface import LanguageModel
 from tlm.lm.vectors import Vectors
 from tlm.study import stages
@@ -64,14 +63,19 @@ class Experiment:
         size = self.profile.watched_words
         return {name: evenly_sampled(text_of(part), size) for name, part in parts.items()}
 
+    def _finetuning(self, seed: int) -> tuple[FineTuning, int]:
+        """The settings and, apart from them, the seed in force: one model then has one key."""
+        settings = self.profile.finetuning_for(self.base.pretrained.kind)
+        return settings.changed(seed=None), seed if settings.seed is None else settings.seed
+
     def _model(self, condition: Condition, seed: int) -> stages.Model:
         if condition not in get_args(Condition):
             raise unknown("condition", condition, get_args(Condition))
         if condition == "base":
             return self.base
+        settings, seed = self._finetuning(seed)
         text = finetuning_text(condition, self.target, seed)
         pace = finetuning_text(PACED_BY.get(condition, condition), self.target, seed)
-        settings = self.profile.finetuning_for(self.base.pretrained.kind)
         return stages.finetune(self.base, text, settings, seed, pace, self.watched)
 
     def _lm_stage(self, condition: Condition, seed: int) -> Stage:
@@ -94,9 +98,9 @@ class Experiment:
         """The base model; if it has no softmax, with the one that `condition` begins by fitting."""
         model = self.base.load()
         if not model.has_loss:
-            text = finetuning_text(condition, self.target, seed)
+            settings, seed = self._finetuning(seed)
             with seeded(seed):
-                model.prepare_for(text, self.profile.finetuning_for(self.base.pretrained.kind))
+                model.prepare_for(finetuning_text(condition, self.target, seed), settings)
         return model
 
     def lm_curve(self, condition: Condition, seed: int = 0) -> Curve:
@@ -127,7 +131,6 @@ class Experiment:
         predicted = self.predictions(task, condition, seed)
         comparisons = compare(test, task, predicted)
         prediction = self._prediction(task, condition, seed)
-        is_folder = params.lm != "bilm" and Path(pretrained.location).is_dir()
         identity: dict[str, Any] = {
             "task": task,
             "corpus": self.corpus.name,
@@ -135,7 +138,7 @@ class Experiment:
             "source": params.source,
             "target": params.target,
             "condition": condition,
-            "lm": Path(pretrained.location).resolve().name if is_folder else params.lm,
+            "lm": params.lm_name,
             "profile": params.profile_name,
             "seed": seed,
         }

@@ -27,15 +27,15 @@ def default_folder() -> Path:
 
 
 class Ledger:
-    """Runs that are not part of the study go to the sub-folder ``local``, which git ignores."""
+    """Runs that the book does not report go to the sub-folder ``local``, which git ignores."""
 
     def __init__(self, folder: Path | str | None = None) -> None:
         self.folder = default_folder() if folder is None else Path(folder)
 
     def path_of(self, run: Run) -> Path:
         name = f"{run.task}_{run.source}_{run.target}_{run.condition}_{run.seed}"
-        folder = self.folder / (run.corpus if run.is_in_study else "local")
-        return folder / (re.sub(r"[^\w+-]", "-", name)[:80] + f"_{run.key}{_SUFFIX}")
+        folder = run.corpus if run.is_in_study else "tuning" if run.is_in_tuning_study else "local"
+        return self.folder / folder / (re.sub(r"[^\w+-]", "-", name)[:80] + f"_{run.key}{_SUFFIX}")
 
     def append(self, run: Run) -> bool:
         """Add a run, unless one with its key is there. Returns whether it was added."""
@@ -54,8 +54,13 @@ class Ledger:
 
     def current(self) -> list[Run]:
         """The runs that tables use: those not outdated, and of two with one identity the later."""
-        latest = {tuple(run.identity.values()): run for run in self.runs() if not run.is_outdated}
+        runs = (run for run in self.runs() if not (run.is_outdated or run.is_trial))
+        latest = {tuple(run.identity.values()): run for run in runs}
         return [latest[identity] for identity in sorted(latest)]
+
+    def trials(self) -> list[Run]:
+        """The runs of the ``tuning`` split that are not outdated, oldest first."""
+        return [run for run in self.runs() if run.is_trial and not run.is_outdated]
 
 
 def _to_document(run: Run) -> dict[str, Any]:

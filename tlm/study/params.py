@@ -1,10 +1,11 @@
 """The parameters that every notebook takes, and the files that hold them."""
 
+from pathlib import Path
 from typing import Any, Self, get_args
 
 from pydantic import Field, NonNegativeInt, ValidationInfo, field_validator, model_validator
 
-from tlm.corpus.corpus import Split
+from tlm.corpus.corpus import POOLED, Split
 from tlm.corpus.sentence import Task
 from tlm.errors import TlmError, unknown
 from tlm.lm.catalog import DEFAULT_MASKED_LM
@@ -17,7 +18,7 @@ _CHOICES = {"tasks": ("task", get_args(Task)), "conditions": ("condition", get_a
 
 
 class Params(Settings):
-    """`head` and `finetuning` change single settings of the profile."""
+    """`head`, `finetuning` and `sentences` change single settings of the profile."""
 
     params_version: int = FORMAT
     corpus: str = "conll2000"
@@ -31,6 +32,7 @@ class Params(Settings):
     seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
     head: dict[str, Any] = Field(default_factory=dict)
     finetuning: dict[str, Any] = Field(default_factory=dict)
+    sentences: dict[str, Any] = Field(default_factory=dict)
     device: str = "auto"
 
     @field_validator("tasks", "conditions", "seeds", mode="before")
@@ -54,12 +56,24 @@ class Params(Settings):
         if self.params_version > FORMAT:
             raise TlmError(f"params_version {self.params_version} needs a newer tlm")
         self.resolved_profile().finetuning_for("bilm")
+        if self.split == "tuning":
+            if self.source == self.target or POOLED in (self.source, self.target):
+                raise TlmError("the tuning split tests on training sets: name two distinct domains")
+            if set(self.conditions) - {"base", "T"}:
+                raise TlmError("the tuning split has text only for the conditions base and T")
         return self
 
     @property
     def profile_name(self) -> str:
         """Changed settings get a name of their own, and so never enter the study's tables."""
-        return f"{self.profile}-custom" if self.head or self.finetuning else self.profile
+        is_changed = self.head or self.finetuning or self.sentences
+        return f"{self.profile}-custom" if is_changed else self.profile
+
+    @property
+    def lm_name(self) -> str:
+        """For the ledger, which holds no path."""
+        folder = Path(self.lm).expanduser()
+        return folder.resolve().name if self.lm != "bilm" and folder.is_dir() else self.lm
 
     @property
     def adapted(self) -> Condition:
@@ -71,4 +85,5 @@ class Params(Settings):
         return profile.changed(
             heads={task: head.changed(**self.head) for task, head in profile.heads.items()},
             finetuning=profile.finetuning | self.finetuning,
+            sentences={**profile.sentences, **self.sentences},
         )

@@ -15,6 +15,7 @@ from tlm.study.profiles import Profile, profiles
 from tlm.study.stages import METHODS
 
 IDENTITY = ("task", "corpus", "split", "source", "target", "condition", "lm", "profile", "seed")
+_FULL_SIZE_PROFILES = ("paper", "laptop")
 
 
 @dataclass(frozen=True)
@@ -62,15 +63,26 @@ class Run:
         return max(point["dev_f1"] for point in self.learning_curve)
 
     @property
+    def is_trial(self) -> bool:
+        """A trial tries out settings, and scores no test set."""
+        return self.split == "tuning"
+
+    @property
     def is_in_study(self) -> bool:
-        return self.corpus in ("ewt", "conll2000") and self.profile in ("paper", "laptop")
+        is_full_size = self.profile in _FULL_SIZE_PROFILES
+        return self.corpus in ("ewt", "conll2000") and is_full_size and not self.is_trial
+
+    @property
+    def is_in_tuning_study(self) -> bool:
+        is_full_size = self.profile.removesuffix("-custom") in _FULL_SIZE_PROFILES
+        return self.corpus == "ewt" and is_full_size and self.is_trial
 
     @property
     def is_outdated(self) -> bool:
         """Whether a method, the profile or the shipped BiLM has changed since this run."""
         if self.lm == "bilm" and self.lm_fingerprint != _shipped_fingerprint():
             return True
-        if self.profile not in profiles():
+        if self.is_trial or self.profile not in profiles():
             return self.recipe["methods"] != _methods(self.condition)
         return self.recipe != recipe(
             profiles()[self.profile], self.task, self.lm_kind, self.condition

@@ -18,6 +18,8 @@ from tlm.tasks.checkpoint import HEADS
 from tlm.tasks.head import Head
 from tlm.tasks.settings import HeadSettings
 
+_VANISHING = 1e-12
+
 
 def shuffled_batches(lengths: Sequence[int], size: int, shuffle: random.Random) -> list[list[int]]:
     """Batches of `size` indices of about one length, different at each call."""
@@ -25,6 +27,13 @@ def shuffled_batches(lengths: Sequence[int], size: int, shuffle: random.Random) 
     batches = [order[start : start + size] for start in range(0, len(order), size)]
     shuffle.shuffle(batches)
     return batches
+
+
+@torch.no_grad()
+def _zero_vanishing_weights(head: Head) -> None:
+    """L2 shrinks a dead unit's weights to subnormal numbers, on which Intel processors crawl."""
+    for weights in head.parameters():
+        weights.copy_(weights.hardshrink(_VANISHING))
 
 
 def train_head(
@@ -64,6 +73,8 @@ def train_head(
                 if settings.gradient_clip:
                     torch.nn.utils.clip_grad_norm_(head.parameters(), settings.gradient_clip)
                 optimiser.step()
+                if device.type == "cpu":
+                    _zero_vanishing_weights(head)
                 total += loss.detach()
             if not math.isfinite(total):
                 raise TlmError(f"training diverged; try a rate below {settings.learning_rate}")

@@ -1,0 +1,88 @@
+"""What a plan's trials showed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tlm.evaluation.significance import gain_interval
+from tlm.report.tables import describe
+from tlm.study.plan import Plan
+from tlm.study.run import Run
+
+BySeed = dict[int, Run]
+
+
+def trial_table(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
+    """A row for each change, task and pair that has runs, with means over the seeds.
+
+    F1 is on the target's training set, which stands in for a test set. ``minutes`` is the time of
+    the stage on trial: fine-tuning if there is any, or else training the head.
+    """
+    groups: dict[tuple, dict[str, BySeed]] = defaultdict(lambda: defaultdict(dict))
+    for trial in plan.trials():
+        if run := trial.find(runs):
+            names = describe(run)
+            groups[names["task"], names["pair"], trial.change][run.condition][run.seed] = run
+    is_comparison = any(trial.condition == "T" for trial in plan.trials())
+    rows = [
+        {"task": task, "pair": pair, "change": change, **row}
+        for (task, pair, change), found in groups.items()
+        if (row := _summary(found["base"], found["T"], is_comparison))
+    ]
+    return pd.DataFrame(sorted(rows, key=lambda row: (row["task"], row["pair"])))
+
+
+def gains_by_setting(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
+    """The gains against each number that is changed alone, with the plan's own value among them."""
+    table, rows = trial_table(plan, runs), []
+    for trial in plan.trials():
+        if trial.condition == "T" and (run := trial.find(runs)):
+            settings = trial.params.resolved_profile().finetuning_for(run.lm_kind)
+            values = {f"finetuning.{name}": value for name, value in settings}
+            values["sentences.test"] = len(run.counts)
+            rows += [
+                {**describe(run), "change": trial.change, "setting": name, "value": values[name]}
+                for name in _changed_alone(plan)
+                if trial.changed.keys() <= {name} and type(values.get(name)) in (int, float)
+            ]
+    return pd.DataFrame(rows).drop_duplicates().merge(table) if rows else pd.DataFrame()
+
+
+def _changed_alone(plan: Plan) -> list[str]:
+    alone = (trial.changed for trial in plan.trials() if len(trial.changed) == 1)
+    return list(dict.fromkeys(name for (name,) in alone))
+
+
+def _summary(base: BySeed, tuned: BySeed, is_comparison: bool) -> dict[str, Any]:
+    seeds = sorted(base.keys() & tuned.keys() if is_comparison else base)
+    if not seeds:
+        return {}
+    before = [base[seed] for seed in seeds]
+    if not is_comparison:
+        return {
+            "seeds": len(seeds),
+            "source dev F1": np.mean([run.dev_f1 for run in before]),
+            "target F1": np.mean([run.f1 for run in before]),
+            "lowest": min(run.f1 for run in before),
+            "highest": max(run.f1 for run in before),
+            "minutes": _minutes(before, "train"),
+        }
+    after = [tuned[seed] for seed in seeds]
+    interval = gain_interval([run.counts for run in before], [run.counts for run in after])
+    return {
+        "seeds": len(seeds),
+        "base": np.mean([run.f1 for run in before]),
+        "T": np.mean([run.f1 for run in after]),
+        "gain": interval.gain,
+        "low": interval.low,
+        "high": interval.high,
+        "minutes": _minutes(after, "finetune"),
+    }
+
+
+def _minutes(runs: Sequence[Run], stage: str) -> float:
+    costs = [cost for run in runs for cost in run.stages if cost["stage"] == stage]
+    return float(np.mean([cost["seconds"] for cost in costs])) / 60

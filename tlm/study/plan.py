@@ -1,0 +1,109 @@
+"""A plan of trials: one set of parameters, and changes to try on it without any test set."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from tlm.corpus.sentence import Task
+from tlm.errors import TlmError, unknown
+from tlm.settings import Settings
+from tlm.study.conditions import Condition
+from tlm.study.experiment import Experiment
+from tlm.study.ledger import Ledger
+from tlm.study.params import Params
+from tlm.study.run import Run, recipe
+
+FORMAT = 1
+UNCHANGED = "nothing"
+_GROUPS = ("head", "finetuning", "sentences")
+_EXTENT = ("seeds", "tasks")
+_log = logging.getLogger(__name__)
+
+
+def _as_written(value: Any) -> str:
+    return "none" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+class Trial(NamedTuple):
+    """One run that a plan asks for. `changed` holds the settings that are not the plan's own."""
+
+    changed: dict[str, Any]
+    params: Params
+    task: Task
+    condition: Condition
+    seed: int
+
+    @property
+    def change(self) -> str:
+        named = (f"{name} = {_as_written(value)}" for name, value in self.changed.items())
+        return ", ".join(named) or UNCHANGED
+
+    def find(self, runs: Iterable[Run]) -> Run | None:
+        """The last of `runs` with this trial's settings, under whatever profile's name."""
+        params, profile = self.params, self.params.resolved_profile()
+        corpus = Path(params.corpus).expanduser().resolve().name
+        wanted = (corpus, params.source, params.target, params.lm_name)
+        found = [
+            run
+            for run in runs
+            if (Path(run.corpus).name, run.source, run.target, run.lm) == wanted
+            and (run.task, run.condition, run.seed) == (self.task, self.condition, self.seed)
+            and run.recipe == recipe(profile, run.task, run.lm_kind, run.condition)
+        ]
+        return found[-1] if found else None
+
+
+class Plan(Settings):
+    """Each of `changes` applies to `params` alone. A name such as ``head.batch`` is one setting."""
+
+    plan_version: int = FORMAT
+    params: dict[str, Any] = Field(default_factory=dict)
+    pairs: tuple[tuple[str, str], ...] = Field(min_length=1)
+    changes: tuple[dict[str, Any], ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.plan_version > FORMAT:
+            raise TlmError(f"plan_version {self.plan_version} needs a newer tlm")
+        for values in (self.params, *self.changes):
+            if fixed := values.keys() & {"split", "source", "target"}:
+                raise TlmError(f"a plan cannot set {min(fixed)}: it runs its pairs' tuning split")
+        list(self.trials())
+        return self
+
+    def _params(self, pair: tuple[str, str], change: dict[str, Any]) -> Params:
+        values = {**self.params, "split": "tuning", "source": pair[0], "target": pair[1]}
+        params = Params(**values)
+        for name, value in change.items():
+            group, _, setting = name.rpartition(".")
+            if group and group not in _GROUPS:
+                raise unknown("group of settings", group, _GROUPS)
+            new = {group: {**getattr(params, group), setting: value}} if group else {name: value}
+            params = params.changed(**new)
+        return params
+
+    def trials(self) -> Iterator[Trial]:
+        for change in ({}, *self.changes):
+            changed = {name: value for name, value in change.items() if name not in _EXTENT}
+            for params in (self._params(pair, change) for pair in self.pairs):
+                yield from (
+                    Trial(changed, params, task, condition, seed)
+                    for seed in params.seeds
+                    for condition in params.conditions
+                    for task in params.tasks
+                )
+
+    def run(self, ledger: Ledger) -> None:
+        """Add the trials that the ledger lacks, one seed of everything first."""
+        trials = sorted(self.trials(), key=lambda trial: trial.seed)
+        # Making every experiment first finds a misspelt domain or model before any long work.
+        experiments = [Experiment(trial.params, ledger) for trial in trials]
+        weights = {experiment.base.pretrained.fingerprint for experiment in experiments}
+        recorded = [run for run in ledger.trials() if run.lm_fingerprint in weights]
+        for number, (trial, experiment) in enumerate(zip(trials, experiments, strict=True), 1):
+            if trial.find(recorded) is None:
+                _log.info("trial %d of %d, changing %s", number, len(trials), trial.change)
+                recorded.append(experiment.run(trial.task, trial.condition, trial.seed))
