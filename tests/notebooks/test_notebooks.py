@@ -45,6 +45,7 @@ def test_fine_tuning_a_masked_lm_and_handing_a_bilm_to_allennlp(tiny_bert, tmp_p
     assert done.returncode == 0, done.stderr[-3000:]
     printed = "".join("".join(o.get("text", "")) for o in outputs(tmp_path / "out.ipynb"))
     assert "tiny-bert" in printed
+    assert "Warning" not in printed
     assert float(printed.split("vectors and ours:")[1].split()[0]) < 1e-4
 
 

@@ -10,9 +10,11 @@ from tlm.corpus.catalog import load_corpus
 from tlm.corpus.corpus import Corpus, Domain
 from tlm.corpus.sentence import Sentence
 from tlm.evaluation.f1 import Counts, compare, sentence_counts
+from tlm.files import read_json
+from tlm.lm.catalog import SHIPPED_BILM, load_lm
 from tlm.report import paper, tables
 from tlm.report.adaptation import vector_shifts, word_gains
-from tlm.report.domains import distances
+from tlm.report.domains import distances, familiarity
 from tlm.study.ledger import Ledger
 
 
@@ -90,3 +92,11 @@ def test_word_gains_and_vector_shifts_by_hand():
     assert gains.values.tolist() == [["a", 2, 4, 1, 3, 6], ["b", 1, 1, 2, -1, -1]]
     before, after = np.array([[[1.0, 0]], [[1, 0]]]), np.array([[[5.0, 0]], [[0, 2]]])
     assert vector_shifts(text[:1], [before], [after])["shift"].tolist() == [0, 1]
+
+
+def test_the_model_cards_perplexities_are_the_shipped_models(open_corpora):
+    stored = {row["domain"]: row for row in read_json(SHIPPED_BILM / "domains.json")["domains"]}
+    web = load_corpus("ewt")
+    assert list(stored) == [*web.domains, "wsj"]
+    (row,) = familiarity(load_lm("bilm"), replace(web, domains={"email": web.domain("email")}))
+    assert row == pytest.approx(stored["email"], abs=0.11)

@@ -3,12 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 from scipy.spatial.distance import jensenshannon
 
 from tlm.corpus.corpus import Corpus
-from tlm.corpus.sentence import Sentence, Task, count, gold_spans
+from tlm.corpus.sentence import Sentence, Task, count, gold_spans, text_of
+from tlm.lm.bilm import BiLM
+from tlm.lm.softmax import UNKNOWN
 
 
 def corpus_table(corpus: Corpus) -> pd.DataFrame:
@@ -72,3 +75,19 @@ def distinctive_words(
     weight = {word: n * math.log(scale * n / (there[word] + 0.5)) for word, n in here.items()}
     words = sorted(filter(str.isalpha, weight), key=weight.__getitem__, reverse=True)[:limit]
     return pd.DataFrame({"word": w, "in source": there[w], "in target": here[w]} for w in words)
+
+
+def familiarity(model: BiLM, corpus: Corpus) -> list[dict[str, Any]]:
+    """For each domain's development set, the perplexity and the share of words not predictable."""
+    rows = []
+    for name, domain in corpus.domains.items():
+        text = text_of(domain.dev)
+        is_unknown = [row == UNKNOWN for words in text for row in model.softmax.rows(words)]
+        rows.append(
+            {
+                "domain": name,
+                "perplexity": round(math.exp(model.loss(text)), 1),
+                "unknown words (%)": round(100 * sum(is_unknown) / len(is_unknown), 1),
+            }
+        )
+    return rows

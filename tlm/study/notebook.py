@@ -1,6 +1,7 @@
 """The first step of every notebook: check its parameters, and say what will run where."""
 
 import ast
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,6 +27,8 @@ def notebook_params(namespace: Mapping[str, Any]) -> Params:
 
 
 def start(namespace: Mapping[str, Any]) -> Experiment:
+    # Hugging Face's libraries ask for widgets, but plain progress bars are what we want.
+    warnings.filterwarnings("ignore", "IProgress not found")
     experiment = Experiment(notebook_params(namespace))
     print(describe(experiment))
     return experiment
