@@ -80,8 +80,9 @@ class BiLM(LanguageModel):
     def forward(self, batch: Text, lexicon: _Lexicon | None = None) -> list[tuple[Tensor, Tensor]]:
         """Each layer's rightward and leftward states: (batch, words + 2 marks, width)."""
         rows, vectors = lexicon or self._lexicon(batch)
-        numbered = [[rows[w] for w in (BEGIN_SENTENCE, *words, END_SENTENCE)] for words in batch]
-        tokens = nn.functional.embedding(self._pad(numbered, rows[END_SENTENCE]), vectors)
+        begin, end = rows[BEGIN_SENTENCE], rows[END_SENTENCE]
+        numbered = [[begin, *(rows[word] for word in words), end] for words in batch]
+        tokens = nn.functional.embedding(self._pad(numbered, end), vectors)
         lengths = torch.tensor(self.lengths(batch), device=self.device)
         leftward = self.leftward(reverse_within(tokens, lengths))
         realigned = [reverse_within(states, lengths) for states in leftward]

@@ -41,9 +41,9 @@ class FineTuning(Settings):
     learning_rate: PositiveFloat
     batch_positions: PositiveInt = 512
     frozen_layers: tuple[NonNegativeInt, ...] = ()
-    pull: float = Field(0.0, ge=0, le=1)
+    pull: float = Field(default=0.0, ge=0, le=1)
     grow_vocabulary: bool = True
-    masked_share: float = Field(0.15, gt=0, le=1)
+    masked_share: float = Field(default=0.15, gt=0, le=1)
     seed: NonNegativeInt | None = None
 
 
