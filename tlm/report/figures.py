@@ -125,7 +125,8 @@ def gains_by_setting(gained: pd.DataFrame) -> None:
             margins, style = line.high - line.gain, "os^D"[n % 4] + "-"
             axes.errorbar(places, line.gain, margins, fmt=style, capsize=3, label=", ".join(names))
         axes.set_xticks(range(len(ticks)), [f"{value:g}" for value in ticks])
-        axes.set(xlabel=setting, xlim=(-0.4, len(ticks) - 0.6))
+        name = "target sentences" if setting == "sentences.test" else setting.partition(".")[2]
+        axes.set(xlabel=name.replace("_", " "), xlim=(-0.4, len(ticks) - 0.6))
     figure.supylabel("gain in F1, with its 95% interval", fontsize="medium")
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
 
