@@ -64,12 +64,14 @@ def test_the_readme_quotes_the_ledger(study):
 
 def test_the_papers_figures_are_the_papers():
     with shared("paper", "tables_2_to_4.csv").open() as file:
-        rows = [r for r in csv.DictReader(file) if r["table"] == "2" and r["source"] != r["target"]]
+        rows = [r for r in csv.DictReader(file) if r["table"] == "2"]
+    rows = [r for r in rows if r["target"] not in (r["source"], "average")]
     for task, gain in paper.MEAN_CROSS_DOMAIN_GAIN.items():
         base, t = (
             [float(r["f1"]) for r in rows if (r["task"], r["condition"]) == (task, condition)]
             for condition in ("base", "T")
         )
+        assert len(base) == len(t) == 42
         assert np.mean(t) - np.mean(base) == pytest.approx(gain, abs=0.005)
     for condition, f1 in paper.CONLL2000_F1.items():
         assert f"\n{condition},conll2000,{f1}," in shared("paper", "table_5.csv").read_text()
