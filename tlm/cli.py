@@ -57,16 +57,11 @@ def _results(arguments: Arguments) -> None:
     from tlm.study.ledger import Ledger
 
     ledger = Ledger()
-    current = ledger.current()
-    keys = {run.key for run in [*current, *ledger.trials()]}
-    rows = [
-        {
-            **run.identity,
-            "f1": run.f1,
-            **({"superseded": run.key not in keys} if arguments.all else {}),
-        }
-        for run in (ledger.runs() if arguments.all else current)
-    ]
+    if arguments.all:
+        keys = {run.key for run in [*ledger.current(), *ledger.trials()]}
+        rows = [{**r.identity, "f1": r.f1, "superseded": r.key not in keys} for r in ledger.runs()]
+    else:
+        rows = [{**run.identity, "f1": run.f1} for run in ledger.current()]
     table = pd.DataFrame(rows).to_string(index=False, float_format="{:.2f}".format)
     _show(arguments, rows, table if rows else f"no runs in {ledger.folder}")
 

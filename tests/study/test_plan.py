@@ -93,6 +93,8 @@ def test_tune_compares_heads_on_a_corpus_of_ones_own(plan, tmp_path, capsys):
     assert "source dev F1" in heading
     assert "head.batch = 2" in changed
     assert f"{Ledger().trials()[1].f1:.2f}" in changed
+    namesake = plan.changed(params={**params, "corpus": "sample"})
+    assert trial_table(namesake, Ledger().trials()).empty
 
 
 @pytest.mark.parametrize(

@@ -35,12 +35,19 @@ def load_corpus(name: str, split: Split = "study") -> Corpus:
         return _LOADERS[name](split)
     folder = Path(name).expanduser()
     if folder.is_dir():
-        # Runs are told apart by the corpus's name, so a folder must not pass for an open corpus.
-        name = folder.resolve().name
-        return Corpus(f"./{name}" if name in _LOADERS else name, "official", read_domains(folder))
+        return Corpus(corpus_name(name), "official", read_domains(folder))
     if len(folder.parts) > 1:
         raise InputError(folder, None, "no such folder")
     raise unknown("corpus", name, _LOADERS)
+
+
+def corpus_name(name: str) -> str:
+    """The name of what `load_corpus` gives, without reading it."""
+    if name in _LOADERS:
+        return name
+    # Runs are told apart by the corpus's name, so a folder must not pass for an open corpus.
+    folder = Path(name).expanduser().resolve().name
+    return f"./{folder}" if folder in _LOADERS else folder
 
 
 @contextmanager

@@ -46,6 +46,9 @@ class FineTuning(Settings):
     masked_share: float = Field(default=0.15, gt=0, le=1)
     seed: NonNegativeInt | None = None
 
+    def seed_for(self, run_seed: int) -> int:
+        return run_seed if self.seed is None else self.seed
+
 
 def count_updates(model: LanguageModel, text: Text, settings: FineTuning) -> int:
     lengths = model.lengths([words for words in text if len(words)])

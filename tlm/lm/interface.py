@@ -46,7 +46,7 @@ class LanguageModel(nn.Module, ABC):
         on each text in `watch` is recorded along the way, and decides nothing.
         """
         settings = settings or self.default_finetuning
-        seed = seed if settings.seed is None else settings.seed
+        seed = settings.seed_for(seed)
         return finetune(self, _checked(text), settings, seed, updates, watch or {})
 
     def embed(self, text: Text) -> list[np.ndarray]:

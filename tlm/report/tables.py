@@ -63,6 +63,19 @@ def paired(
     return [group for group in groups if group]
 
 
+def paired_gain(before: Sequence[Run], after: Sequence[Run]) -> dict[str, Any]:
+    """Two conditions' mean F1, from their runs seed by seed, and the gain with its 95% interval."""
+    interval = gain_interval([run.counts for run in before], [run.counts for run in after])
+    return {
+        "seeds": interval.seeds,
+        before[0].condition: np.mean([run.f1 for run in before]),
+        after[0].condition: np.mean([run.f1 for run in after]),
+        "gain": interval.gain,
+        "low": interval.low,
+        "high": interval.high,
+    }
+
+
 def gains(runs: Iterable[Run], first: str = "base", second: str = "T") -> pd.DataFrame:
     """Mean F1 of two conditions over their shared seeds, the gain's 95% interval, and p-values.
 
@@ -72,18 +85,12 @@ def gains(runs: Iterable[Run], first: str = "base", second: str = "T") -> pd.Dat
     for group in paired(runs, first, second):
         before, after = zip(*group, strict=True)
         counts = [[run.counts for run in side] for side in (before, after)]
-        interval = gain_interval(counts[0], counts[1])
         rows.append(
             {
                 "corpus": before[0].corpus,
                 "profile": before[0].profile,
                 **describe(before[0]),
-                "seeds": len(group),
-                first: np.mean([run.f1 for run in before]),
-                second: np.mean([run.f1 for run in after]),
-                "gain": interval.gain,
-                "low": interval.low,
-                "high": interval.high,
+                **paired_gain(before, after),
                 "p": permutation_test(counts[0], counts[1]),
             }
         )

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tlm.evaluation.significance import gain_interval
-from tlm.report.tables import describe
+from tlm.report.tables import describe, paired_gain
 from tlm.study.plan import Plan
 from tlm.study.run import Run
 
@@ -37,7 +36,7 @@ def trial_table(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
 
 def gains_by_setting(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
     """The gains against each number that is changed alone, with the plan's own value among them."""
-    table, rows = trial_table(plan, runs), []
+    table, varied, rows = trial_table(plan, runs), _changed_alone(plan), []
     for trial in plan.trials():
         if trial.condition == "T" and (run := trial.find(runs)):
             settings = trial.params.resolved_profile().finetuning_for(run.lm_kind)
@@ -45,7 +44,7 @@ def gains_by_setting(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
             values["sentences.test"] = len(run.counts)
             rows += [
                 {**describe(run), "change": trial.change, "setting": name, "value": values[name]}
-                for name in _changed_alone(plan)
+                for name in varied
                 if trial.changed.keys() <= {name} and type(values.get(name)) in (int, float)
             ]
     return pd.DataFrame(rows).drop_duplicates().merge(table) if rows else pd.DataFrame()
@@ -71,16 +70,7 @@ def _summary(base: BySeed, tuned: BySeed, is_comparison: bool) -> dict[str, Any]
             "minutes": _minutes(before, "train"),
         }
     after = [tuned[seed] for seed in seeds]
-    interval = gain_interval([run.counts for run in before], [run.counts for run in after])
-    return {
-        "seeds": len(seeds),
-        "base": np.mean([run.f1 for run in before]),
-        "T": np.mean([run.f1 for run in after]),
-        "gain": interval.gain,
-        "low": interval.low,
-        "high": interval.high,
-        "minutes": _minutes(after, "finetune"),
-    }
+    return {**paired_gain(before, after), "minutes": _minutes(after, "finetune")}
 
 
 def _minutes(runs: Sequence[Run], stage: str) -> float:

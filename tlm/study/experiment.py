@@ -66,7 +66,7 @@ class Experiment:
     def _finetuning(self, seed: int) -> tuple[FineTuning, int]:
         """The settings and, apart from them, the seed in force: one model then has one key."""
         settings = self.profile.finetuning_for(self.base.pretrained.kind)
-        return settings.changed(seed=None), seed if settings.seed is None else settings.seed
+        return settings.changed(seed=None), settings.seed_for(seed)
 
     def _model(self, condition: Condition, seed: int) -> stages.Model:
         if condition not in get_args(Condition):

@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from tlm.corpus.catalog import corpus_name
 from tlm.corpus.sentence import Task
 from tlm.errors import TlmError, unknown
 from tlm.settings import Settings
@@ -44,12 +44,11 @@ class Trial(NamedTuple):
     def find(self, runs: Iterable[Run]) -> Run | None:
         """The last of `runs` with this trial's settings, under whatever profile's name."""
         params, profile = self.params, self.params.resolved_profile()
-        corpus = Path(params.corpus).expanduser().resolve().name
-        wanted = (corpus, params.source, params.target, params.lm_name)
+        wanted = (corpus_name(params.corpus), params.source, params.target, params.lm_name)
         found = [
             run
             for run in runs
-            if (Path(run.corpus).name, run.source, run.target, run.lm) == wanted
+            if (run.corpus, run.source, run.target, run.lm) == wanted
             and (run.task, run.condition, run.seed) == (self.task, self.condition, self.seed)
             and run.recipe == recipe(profile, run.task, run.lm_kind, run.condition)
         ]
