@@ -1,5 +1,8 @@
+import pytest
+
 from tlm.corpus.pretraining_text import gather_text, tokenise
 from tlm.corpus.text import read_text
+from tlm.errors import InputError
 
 LONG = "one two three four five six seven eight nine ten"
 
@@ -21,3 +24,24 @@ def test_gathered_text_shares_nothing_with_the_text_to_avoid(tmp_path):
     assert gather_text(tmp_path, tmp_path / "out", avoid, ["abc"]) == {"abc": 7}
     gathered = read_text((tmp_path / "out").rglob("*.txt"))
     assert sorted(map(" ".join, gathered)) == ["One two three .", "Rain fell ."]
+
+
+def test_framenet_gives_its_examples_and_not_its_news_documents(tmp_path):
+    examples = {
+        'sentNo="0" ID="1"': "` Salt &amp; pepper , &quot; she said . ",
+        'corpID="111" docID="4" sentNo="1"': "We did n't go .",
+        'corpID="115" docID="5" sentNo="1"': "Shares rose .",
+    }
+    rows = (f"<sentence {key}>\n  <text>{text}</text>\n" for key, text in examples.items())
+    (tmp_path / "framenet_v17" / "lu").mkdir(parents=True)
+    (tmp_path / "framenet_v17" / "lu" / "lu1.xml").write_text("".join(rows))
+    gather_text(tmp_path, tmp_path / "out", [], ["framenet_v17"])
+    gathered = sorted(map(" ".join, read_text((tmp_path / "out").rglob("*.txt"))))
+    assert gathered == ['" Salt & pepper , " she said .', "We did n't go ."]
+
+
+def test_only_framenet_may_be_missing(tmp_path, caplog):
+    assert gather_text(tmp_path, tmp_path / "out", [], ["framenet_v17"]) == {}
+    assert "framenet_v17 is missing" in caplog.text
+    with pytest.raises(InputError, match="missing or not unpacked"):
+        gather_text(tmp_path, tmp_path / "other", [], ["abc"])

@@ -2,6 +2,7 @@
 
 import html
 import itertools
+import logging
 import random
 import re
 from collections import Counter
@@ -25,7 +26,11 @@ _LONGEST_SENTENCE = 100
 _SHARED_RUN = 10
 # CoNLL-2000 is Wall Street Journal text, and the web treebank's email is Enron's.
 _TEST_SET_SOURCES = re.compile("wsj|enron", re.IGNORECASE)
+# Sentences of no named corpus, or of the British National Corpus. The others include WSJ and Enron.
+_FRAMENET_EXAMPLE = re.compile(r'<sentence (?:sentNo|corpID="111")[^>]*>\s*<text>(.*?)</text>')
+_OPTIONAL = ("framenet_v17",)
 _PROSE_AUTHORS = ("austen", "bryant", "burgess", "carroll", "chesterton", "edgeworth", "melville")
+_log = logging.getLogger(__name__)
 
 
 def _lines(text: str) -> list[str]:
@@ -43,11 +48,16 @@ def _untagged(separator: str, split: Callable[[str], list[str]]) -> Callable[[st
     ]
 
 
+def _framenet_examples(text: str) -> list[str]:
+    return [html.unescape(found).replace("`", '"') for found in _FRAMENET_EXAMPLE.findall(text)]
+
+
 # For each corpus: the files to read, and how to cut one into passages.
 CORPORA: dict[str, tuple[list[str], Callable[[str], list[str]]]] = {
     "abc": (["rural.txt", "science.txt"], _lines),
     "brown": (["c[a-r][0-9][0-9]"], _untagged("/", _lines)),
     "europarl_raw": (["english/*.en"], lambda text: _lines(text.replace(" ' s ", "'s "))),
+    "framenet_v17": (["lu/*.xml"], _framenet_examples),
     "gutenberg": ([f"{author}-*.txt" for author in _PROSE_AUTHORS], _paragraphs),
     "masc_tagged": (["written/*.txt"], _untagged("_", _paragraphs)),
     "movie_reviews": (["neg/*.txt", "pos/*.txt"], _lines),
@@ -104,7 +114,9 @@ def _sentences_of(corpora: Path, name: str) -> Iterator[list[str]]:
     patterns, passages = CORPORA[name]
     files = sorted(file for pattern in patterns for file in (corpora / name).glob(pattern))
     files = [file for file in files if not _TEST_SET_SOURCES.match(file.name)]
-    if not files:
+    if not files and name in _OPTIONAL:
+        _log.warning("%s is missing, so the text will not be the shipped model's", corpora / name)
+    elif not files:
         raise InputError(corpora / name, None, "this nltk_data corpus is missing or not unpacked")
     styles = itertools.cycle([True, False])
     for file in files:
