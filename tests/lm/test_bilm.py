@@ -71,3 +71,13 @@ def test_batches_that_share_their_words_vectors_give_what_each_gives_alone(bilm,
     monkeypatch.setattr("tlm.lm.bilm._TYPES_AT_ONCE", 4)
     monkeypatch.setattr("tlm.lm.bilm._BATCHES_TO_A_LEXICON", 2)
     torch.testing.assert_close(list(bilm.vectors_by_batch(batches)), alone)
+
+
+def test_the_untrained_bilm_has_the_shipped_architecture_and_always_the_same_weights(
+    tmp_path, monkeypatch
+):
+    first = load_lm("untrained-bilm", "cpu")
+    monkeypatch.setenv("TLM_HOME", str(tmp_path))
+    torch.testing.assert_close(load_lm("untrained-bilm", "cpu").state_dict(), first.state_dict())
+    assert first.architecture == load_lm("bilm", "cpu").architecture
+    assert not first.has_loss

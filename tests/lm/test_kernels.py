@@ -58,3 +58,14 @@ def test_batches_hold_every_item_within_the_budget(seed):
     assert sorted(n for batch in batches for n in batch) == list(range(200))
     assert all(len(b) == 1 or len(b) * max(lengths[n] for n in b) <= 50 for b in batches)
     assert len(batches) == len(batches_by_length(lengths, 50))
+
+
+def test_subnormals_are_flushed_within_the_block_and_only_there():
+    def product():
+        return (torch.tensor(1e-30) * 1e-10).view(torch.int32).item()
+
+    with kernels.flushing_subnormals():
+        with kernels.flushing_subnormals():
+            assert product() == 0
+        assert product() == 0
+    assert product() > 0

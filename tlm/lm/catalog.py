@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import torch
+from filelock import FileLock
 
 from tlm.corpus.lines import files_under
 from tlm.errors import unknown
-from tlm.files import PACKAGE, digest_files
+from tlm.files import PACKAGE, digest_files, home
+from tlm.lm.architecture import Architecture
 from tlm.lm.bilm import DESCRIPTION, WEIGHTS, BiLM
-from tlm.lm.device import choose_device
+from tlm.lm.device import choose_device, seeded
 from tlm.lm.elmo_format import find_elmo, load_elmo
 from tlm.lm.interface import LanguageModel
 from tlm.lm.masked import MaskedLM, explaining_failures
@@ -20,6 +22,7 @@ from tlm.lm.published import SIZES, published_folder
 Kind = Literal["bilm", "masked"]
 CLASSES: dict[Kind, type[LanguageModel]] = {"bilm": BiLM, "masked": MaskedLM}
 SHIPPED_BILM = PACKAGE / "lm" / "shipped"
+UNTRAINED_BILM = "untrained-bilm"
 DEFAULT_MASKED_LM = "distilbert/distilbert-base-cased"
 
 
@@ -31,7 +34,19 @@ class Identity(NamedTuple):
     fingerprint: str
 
 
+def _untrained_folder() -> Path:
+    """The shipped model's architecture with random weights, and so with no softmax."""
+    folder = home() / "models" / UNTRAINED_BILM
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")), seeded(0):
+        if not folder.exists():
+            BiLM(Architecture(), words=[]).save(folder)
+    return folder
+
+
 def _folder_of(name: Path | str) -> Path:
+    if name == UNTRAINED_BILM:
+        return _untrained_folder()
     if name == "bilm":
         return SHIPPED_BILM
     return published_folder(str(name)) if name in SIZES else Path(name).expanduser()
@@ -47,7 +62,7 @@ def identify(name: Path | str) -> Identity:
         if elmo := find_elmo(folder):
             return Identity("bilm", str(folder), digest_files(elmo))
         return Identity("masked", str(folder), digest_files(files_under(folder)))
-    own_names = ["bilm", *SIZES]
+    own_names = ["bilm", UNTRAINED_BILM, *SIZES]
     if "/" not in str(name) and difflib.get_close_matches(str(name).lower(), own_names):
         raise unknown("language model", name, own_names)
     return Identity("masked", str(name), _hub_commit(str(name)))
@@ -62,7 +77,7 @@ def _hub_commit(name: str) -> str:
 
 
 def load_lm(name: Path | str = "bilm", device: str | torch.device = "auto") -> LanguageModel:
-    """``bilm``, a published ELMo's name, a model's folder, or a name on the Hugging Face Hub."""
+    """``bilm``, ``untrained-bilm``, a published ELMo's name, a folder, or a name on the Hub."""
     device = choose_device(device)
     kind, location, _ = identify(name)
     folder = Path(location)

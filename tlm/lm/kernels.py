@@ -2,8 +2,8 @@
 
 import os
 import platform
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -37,10 +37,28 @@ def full_precision(device: torch.device) -> AbstractContextManager[Any]:
     return nullcontext()
 
 
+@contextmanager
+def flushing_subnormals() -> Iterator[None]:
+    """Saturated gates give gradients below 1e-38, which slow an Intel processor several times."""
+    was_flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_flushing)
+
+
 @cache
-def is_amd() -> bool:
+def processor_name() -> str:
     details = Path("/proc/cpuinfo")
-    return "AuthenticAMD" in (details.read_text() if details.exists() else platform.processor())
+    lines = details.read_text().splitlines() if details.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.processor() or platform.machine())
+
+
+def is_amd() -> bool:
+    # Windows on any x86-64 processor calls its kind AMD64.
+    return "AMD" in processor_name().replace("AMD64", "")
 
 
 class _LinearOnOneDnn(TorchFunctionMode):

@@ -25,7 +25,7 @@ from tlm.lm.bilm import BiLM
 from tlm.lm.checkpoint import restore_checkpoint, save_checkpoint
 from tlm.lm.device import seeded
 from tlm.lm.finetune import descend, warm_then_fade
-from tlm.lm.kernels import training_precision
+from tlm.lm.kernels import flushing_subnormals, training_precision
 from tlm.lm.softmax import commonest_words
 from tlm.lm.team import Team, join_team, team_size
 from tlm.progress import progress
@@ -93,7 +93,7 @@ def pretrain(
         team.wait()
         record = _open_record(out / RECORD, settings, files)
         if not (out / MODEL).exists():
-            with seeded(settings.seed):
+            with seeded(settings.seed), flushing_subnormals():
                 words = commonest_words(read_text(files), settings.vocabulary)
                 model = BiLM(settings.architecture, words).to(team.device)
                 _train(model, files, held_out, out, settings, record, team)

@@ -2,25 +2,17 @@
 
 import platform
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import torch
 
 import tlm
-from tlm.lm.kernels import trains_in_bfloat16
-
-
-def _processor() -> str:
-    details = Path("/proc/cpuinfo")
-    lines = details.read_text().splitlines() if details.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.processor() or platform.machine())
+from tlm.lm.kernels import processor_name, trains_in_bfloat16
 
 
 def hardware(device: torch.device) -> dict[str, Any]:
     return {
-        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else _processor(),
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else processor_name(),
         "threads": torch.get_num_threads(),
         "training_precision": "bfloat16" if trains_in_bfloat16(device) else "float32",
     }
