@@ -10,7 +10,6 @@ from support import TEXT
 from tlm.errors import TlmError
 from tlm.lm.catalog import identify, load_lm
 from tlm.lm.finetune import FineTuning, count_updates
-from tlm.lm.vectors import Vectors
 
 BRIEFLY = FineTuning(epochs=2, learning_rate=1e-2, batch_positions=64)
 AWKWARD = [
@@ -103,14 +102,9 @@ def test_text_that_cannot_be_used_is_refused(bilm, text, message):
             method(text)
 
 
-def test_stored_vectors_are_the_models(bilm, tmp_path):
-    text = [*TEXT, [], TEXT[0]]
-    Vectors.compute(bilm, text, tmp_path)
-    stored = Vectors.load(tmp_path)
-    assert isinstance(stored.values, np.memmap)
-    for n, vectors in enumerate(bilm.embed(text)):
-        np.testing.assert_allclose(stored[n], vectors, atol=2e-3)
-    np.testing.assert_array_equal(stored.padded([1, 2])[1, :1], stored[2])
+def test_known_words_are_those_whole_in_the_vocabulary_of_pre_training(any_lm):
+    any_lm.finetune([["zebra", "cat"]], BRIEFLY)
+    assert any_lm.known_words(["cat", "zebra", "日本", "the"]) == {"cat", "the"}
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no GPU")

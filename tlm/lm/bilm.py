@@ -15,6 +15,7 @@ from tlm.files import check_format, new_folder, read_json, write_json
 from tlm.lm.architecture import Architecture
 from tlm.lm.batching import batches_by_length, reverse_within
 from tlm.lm.characters import BEGIN_SENTENCE, END_SENTENCE, CharacterEncoder
+from tlm.lm.device import send
 from tlm.lm.dropout import Dropout
 from tlm.lm.finetune import FineTuning
 from tlm.lm.interface import LanguageModel
@@ -34,6 +35,11 @@ class _Lexicon(NamedTuple):
 
     rows: dict[str | int, int]
     vectors: Tensor
+
+
+def _pad(rows: list[list[int]], filler: int) -> Tensor:
+    size = max(map(len, rows))
+    return torch.tensor([row + [filler] * (size - len(row)) for row in rows])
 
 
 class BiLM(LanguageModel):
@@ -63,6 +69,9 @@ class BiLM(LanguageModel):
     def has_loss(self) -> bool:
         return bool(self.softmax.words)
 
+    def known_words(self, words: Iterable[str]) -> set[str] | None:
+        return set(self.softmax.words).intersection(words) if self.has_loss else None
+
     def layer_modules(self) -> list[nn.Module]:
         pairs = zip(self.rightward.layers, self.leftward.layers, strict=True)
         return [self.encoder, *map(nn.ModuleList, pairs)]
@@ -82,8 +91,8 @@ class BiLM(LanguageModel):
         rows, vectors = lexicon or self._lexicon(batch)
         begin, end = rows[BEGIN_SENTENCE], rows[END_SENTENCE]
         numbered = [[begin, *(rows[word] for word in words), end] for words in batch]
-        tokens = nn.functional.embedding(self._pad(numbered, end), vectors)
-        lengths = torch.tensor(self.lengths(batch), device=self.device)
+        tokens = nn.functional.embedding(send(_pad(numbered, end), self.device), vectors)
+        lengths = send(self.lengths(batch), self.device)
         leftward = self.leftward(reverse_within(tokens, lengths))
         realigned = [reverse_within(states, lengths) for states in leftward]
         return [(tokens, tokens), *zip(self.rightward(tokens), realigned, strict=True)]
@@ -102,11 +111,12 @@ class BiLM(LanguageModel):
     def _predictions(self, batch: Text) -> tuple[Tensor, Tensor]:
         """Top states (n, width), and the next or previous word (n,) that each should predict."""
         rightward, leftward = self(batch)[-1]
-        rows = self._pad([[BEGIN, *self.softmax.rows(words), END] for words in batch], -1)
+        rows = _pad([[BEGIN, *self.softmax.rows(words), END] for words in batch], -1)
         real = (rows[:, 1:] >= 0).flatten().nonzero()[:, 0]
         states = torch.stack([rightward[:, :-1], leftward[:, 1:]]).flatten(1, 2)
         targets = torch.stack([rows[:, 1:], rows[:, :-1]]).flatten(1, 2)
-        return states.index_select(1, real).flatten(0, 1), targets[:, real].flatten()
+        states = states.index_select(1, send(real, self.device)).flatten(0, 1)
+        return states, send(targets[:, real].flatten(), self.device)
 
     def training_loss(self, batch: Text, samples: int | None = 2048) -> Tensor:
         states, targets = self._predictions(batch)
@@ -140,12 +150,6 @@ class BiLM(LanguageModel):
             predictions = [self._predictions([text[n] for n in batch]) for batch in batches]
         states, targets = zip(*predictions, strict=True)
         self.softmax.fit(torch.cat(states), torch.cat(targets))
-
-    def _pad(self, rows: list[list[int]], filler: int) -> Tensor:
-        size = max(map(len, rows))
-        return torch.tensor(
-            [row + [filler] * (size - len(row)) for row in rows], device=self.device
-        )
 
     def save(self, folder: Path | str, dtype: torch.dtype = torch.float32) -> None:
         with new_folder(Path(folder)) as scratch:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from tlm.lm.architecture import Architecture
+from tlm.lm.device import send
 
 BEGIN_SENTENCE, END_SENTENCE, BEGIN_WORD, END_WORD, PADDING = range(256, 261)
 SYMBOLS = 261
@@ -56,12 +57,12 @@ class CharacterEncoder(nn.Module):
             for g in np.unique(groups)
         ]
         vectors = self.projection(self.highways(torch.cat(features)))
-        places = torch.from_numpy(groups.argsort(kind="stable").argsort())
-        return vectors.index_select(0, places.to(vectors.device))
+        places = groups.argsort(kind="stable").argsort()
+        return vectors.index_select(0, send(places, vectors.device))
 
     def _convolve(self, spellings: list[list[int]], size: int) -> Tensor:
         padded = [symbols + [PADDING] * (size - len(symbols)) for symbols in spellings]
-        characters = self.embedding(torch.tensor(padded, device=self.embedding.weight.device))
+        characters = self.embedding(send(padded, self.embedding.weight.device))
         maxima = [
             convolution(characters.transpose(1, 2)).max(dim=-1).values
             for convolution in self.convolutions

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
+from torch import Tensor
 
 from tlm.errors import TlmError, unknown
 
@@ -20,6 +22,19 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise TlmError(f"device {name!r} was asked for, but PyTorch sees no such GPU")
     return device
+
+
+def send(values: Any, device: torch.device) -> Tensor:
+    """A list, an array or a tensor on `device`. A plain copy would wait for the GPU's queue."""
+    tensor = torch.as_tensor(values)
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
+
+
+def room_on(device: torch.device) -> int:
+    """The bytes of data that may stay on `device`: half of a GPU's free memory."""
+    return torch.cuda.mem_get_info(device)[0] // 2 if device.type == "cuda" else 0
 
 
 @contextmanager

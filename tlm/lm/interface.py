@@ -1,7 +1,7 @@
 """What tlm asks of a language model. It is given words, and never a label."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -94,6 +94,10 @@ class LanguageModel(nn.Module, ABC):
     def has_loss(self) -> bool:
         """False for weights that came without an output layer, until they are fine-tuned."""
         return True
+
+    def known_words(self, words: Iterable[str]) -> set[str] | None:
+        """Those of `words` that were whole in pre-training's vocabulary, if that is known."""
+        return None
 
     def prepare_for(self, text: Text, settings: FineTuning) -> None:
         """Called once before fine-tuning on `text`."""

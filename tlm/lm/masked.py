@@ -1,6 +1,6 @@
 """A masked language model from Hugging Face, such as BERT, in ELMo's place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from tlm.corpus.sentence import Text
 from tlm.errors import TlmError
 from tlm.files import new_folder
+from tlm.lm.device import send
 from tlm.lm.finetune import FineTuning
 from tlm.lm.interface import LanguageModel
 from tlm.lm.pieces import CONTEXT, Windower
@@ -54,6 +55,11 @@ class MaskedLM(LanguageModel):
     def vector_shape(self) -> tuple[int, int]:
         return len(self.layers), self.network.config.hidden_size
 
+    def known_words(self, words: Iterable[str]) -> set[str]:
+        split = {word: self.windows.pieces_of(word) for word in words}
+        unknown = [self.tokenizer.unk_token_id]
+        return {word for word, pieces in split.items() if len(pieces) == 1 and pieces != unknown}
+
     def layer_modules(self) -> list[nn.Module]:
         body, depth = self.network.base_model, self.network.config.num_hidden_layers
         stacks = [m for m in body.modules() if isinstance(m, nn.ModuleList) and len(m) == depth]
@@ -70,7 +76,7 @@ class MaskedLM(LanguageModel):
     def _encode(self, batch: Text) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Pieces, attention mask, and each piece's word counted in the batch and in its sentence.
 
-        All are (windows, positions).
+        All are (windows, positions), on the CPU: selecting by a mask there holds up no GPU.
         """
         rows, first_word = [], 0
         for words in batch:
@@ -84,11 +90,11 @@ class MaskedLM(LanguageModel):
             [row[n] + [filler] * (size - len(row[n])) for row in rows]
             for n, filler in enumerate(fillers)
         ]
-        pieces_, attended, word, place = torch.tensor(padded, device=self.device)
+        pieces_, attended, word, place = torch.tensor(padded)
         return pieces_, attended, word, place
 
     def batch_vectors(self, batch: Text) -> tuple[Tensor, ...]:
-        pieces, attended, word, _ = self._encode(batch)
+        pieces, attended, word, _ = (send(part, self.device) for part in self._encode(batch))
         output = self.network.base_model(pieces, attention_mask=attended, output_hidden_states=True)
         owned = word != CONTEXT
         states = torch.stack([output.hidden_states[n][owned] for n in self.layers], dim=1)
@@ -99,21 +105,25 @@ class MaskedLM(LanguageModel):
     def _piece_losses(
         self, shown: Tensor, attended: Tensor, asked: Tensor, truth: Tensor
     ) -> Tensor:
+        places = asked.flatten().nonzero()[:, 0]
+        shown, attended, places, truth = (
+            send(part, self.device) for part in (shown, attended, places, truth[asked])
+        )
         # The output layer is a third of the work, so it sees only the positions asked about.
         hook = self.network.get_output_embeddings().register_forward_pre_hook(
-            lambda _, inputs: (inputs[0][asked],)
+            lambda _, inputs: (inputs[0].flatten(0, 1).index_select(0, places),)
         )
         try:
             logits = self.network(shown, attention_mask=attended).logits
         finally:
             hook.remove()
-        logits = logits[asked] if logits.dim() == 3 else logits
-        return nn.functional.cross_entropy(logits.float(), truth[asked], reduction="none")
+        logits = logits.flatten(0, 1)[places] if logits.dim() == 3 else logits
+        return nn.functional.cross_entropy(logits.float(), truth, reduction="none")
 
     def training_loss(self, batch: Text) -> Tensor:
         """BERT's recipe: ask about some pieces, of which 80% are masked and 10% replaced."""
         pieces, attended, word, _ = self._encode(batch)
-        lots = torch.rand(pieces.shape, device=self.device).masked_fill(word == CONTEXT, 2.0)
+        lots = torch.rand(pieces.shape).masked_fill(word == CONTEXT, 2.0)
         asked = lots <= lots.min().clamp(min=self.masked_share)
         fate = torch.rand_like(lots)
         shown = pieces.masked_fill(asked & (fate < 0.8), self.tokenizer.mask_token_id)
@@ -129,7 +139,8 @@ class MaskedLM(LanguageModel):
         for fold in range(min(_FOLDS, max(sizes))):
             asked = (place != CONTEXT) & (place % _FOLDS == fold)
             shown = pieces.masked_fill(asked, self.tokenizer.mask_token_id)
-            losses.index_add_(0, word[asked], self._piece_losses(shown, attended, asked, pieces))
+            of_pieces = self._piece_losses(shown, attended, asked, pieces)
+            losses.index_add_(0, send(word[asked], self.device), of_pieces)
         return losses.split(sizes)
 
     def save(self, folder: Path | str) -> None:

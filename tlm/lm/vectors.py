@@ -1,7 +1,9 @@
 """A frozen language model's vectors for a text, computed once and read at every epoch."""
 
+import math
+import mmap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -10,9 +12,12 @@ import torch
 from torch import Tensor
 
 from tlm.corpus.sentence import Text
+from tlm.lm.device import room_on, send
 from tlm.lm.interface import LanguageModel
 
 _VALUES, _STARTS = "values.npy", "starts.npy"
+_MOST_BYTES_IN_MEMORY = 2**28
+_WORDS_SENT_AT_ONCE = 2**13
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,9 @@ class Vectors:
 
     values: np.ndarray
     starts: np.ndarray
+    _copies: dict[torch.device, Tensor | None] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @classmethod
     def compute(cls, model: LanguageModel, text: Text, folder: Path | None = None) -> Self:
@@ -29,14 +37,19 @@ class Vectors:
         shape = (int(starts[-1]), *model.vector_shape)
         if folder is None:
             values = np.empty(shape, np.float16)
-        else:
-            np.save(folder / _STARTS, starts)
-            values = np.lib.format.open_memmap(folder / _VALUES, "w+", np.float16, shape)
-        for n, vectors in model.embed_unordered(text):
-            values[starts[n] : starts[n + 1]] = vectors
-        if isinstance(values, np.memmap):
-            values.flush()
-        return cls(values, starts)
+            for n, vectors in model.embed_unordered(text):
+                values[starts[n] : starts[n + 1]] = vectors
+            return cls(values, starts)
+        np.save(folder / _STARTS, starts)
+        # Written through a map, a full disk would kill the process instead of raising an error.
+        with (folder / _VALUES).open("wb") as file:
+            header = {"descr": "<f2", "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(file, header)
+            first, bytes_a_word = file.tell(), 2 * math.prod(model.vector_shape)
+            for n, vectors in model.embed_unordered(text):
+                file.seek(first + int(starts[n]) * bytes_a_word)
+                file.write(vectors.astype("<f2").tobytes())
+        return cls.load(folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -52,8 +65,30 @@ class Vectors:
         numbers = np.asarray(sentences, dtype=np.int64)
         return self.starts[numbers + 1] - self.starts[numbers]
 
-    def padded(self, sentences: Sequence[int]) -> Tensor:
+    def padded(self, sentences: Sequence[int], device: torch.device | None = None) -> Tensor:
         """(sentences, longest, layers, width). Padding repeats a sentence's last word."""
-        lengths = self.lengths(sentences)[:, None]
-        offsets = np.minimum(np.arange(lengths.max()), lengths - 1)
-        return torch.from_numpy(self.values[self.starts[list(sentences), None] + offsets])
+        device, lengths = device or torch.device("cpu"), self.lengths(sentences)[:, None]
+        rows = self.starts[list(sentences), None] + np.minimum(
+            np.arange(lengths.max()), lengths - 1
+        )
+        if device not in self._copies:
+            self._copies[device] = self._copy_to(device)
+        copy = self._copies[device]
+        return send(self._read(rows), device) if copy is None else copy[send(rows, device)]
+
+    def _copy_to(self, device: torch.device) -> Tensor | None:
+        """All the values on a GPU that has room, so that a batch need not be sent at each step."""
+        if self.values.nbytes >= room_on(device):
+            return None
+        copy = torch.empty(self.values.shape, dtype=torch.float16, device=device)
+        for rows in torch.arange(len(copy)).split(_WORDS_SENT_AT_ONCE):
+            copy[rows] = send(self._read(rows.numpy()), device)
+        return copy
+
+    def _read(self, rows: np.ndarray) -> np.ndarray:
+        found, mapping = self.values[rows], self.values.base
+        # Mapped pages count as the process's memory until they are handed back to the file cache.
+        is_large = self.values.nbytes > _MOST_BYTES_IN_MEMORY
+        if is_large and isinstance(mapping, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            mapping.madvise(mmap.MADV_DONTNEED)
+        return found

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from tlm.corpus.sentence import Query, Spans, Task
 from tlm.lm.batching import batches_by_length
+from tlm.lm.device import send
 from tlm.lm.dropout import Dropout
 from tlm.lm.kernels import full_precision
 from tlm.lm.vectors import Vectors
@@ -65,8 +66,8 @@ class Head(nn.Module, ABC):
     def encode(self, vectors: Vectors, batch: Sequence[Query]) -> tuple[Tensor, Tensor]:
         """The states h, (batch, time, hidden), and the sentences' lengths."""
         sentences = [query.sentence for query in batch]
-        lengths = torch.from_numpy(vectors.lengths(sentences)).to(self.device)
-        inputs = self.dropout(self.mix(vectors.padded(sentences).to(self.device)))
+        lengths = send(vectors.lengths(sentences), self.device)
+        inputs = self.dropout(self.mix(vectors.padded(sentences, self.device)))
         if self.mark:
             positions = torch.arange(inputs.shape[1], device=self.device)
             is_predicate = positions == self.predicates(batch)[:, None]
@@ -79,7 +80,7 @@ class Head(nn.Module, ABC):
         return *self.scores(states), lengths
 
     def predicates(self, batch: Sequence[Query]) -> Tensor:
-        return torch.tensor([query.predicate for query in batch], device=self.device)
+        return send([query.predicate for query in batch], self.device)
 
     def numbered(self, gold: Sequence[Spans]) -> Tensor:
         """(4, spans): each span's place in the batch, start, end and label."""
@@ -88,7 +89,7 @@ class Head(nn.Module, ABC):
             for n, spans in enumerate(gold)
             for start, end, label in spans
         ]
-        return torch.tensor(rows, dtype=torch.long, device=self.device).view(-1, 4).T
+        return send(np.array(rows, np.int64), self.device).view(-1, 4).T
 
     @torch.no_grad()
     def predict(self, vectors: Vectors, queries: Sequence[Query]) -> list[Spans]:

@@ -27,8 +27,7 @@ class RoleLabeller(Head):
         n, start, end, role = self.numbered(gold)
         present = normalisers[n, role] - starts[n, start, role] - ends[n, end, role]
         own = torch.arange(len(batch), device=self.device), self.predicates(batch)
-        is_absent = torch.ones_like(normalisers)
-        is_absent[n, role] = 0
+        is_absent = torch.ones_like(normalisers).index_put((n, role), normalisers.new_zeros(()))
         return present.sum() + ((normalisers - starts[own] - ends[own]) * is_absent).sum()
 
     def decode(self, starts: np.ndarray, ends: np.ndarray, query: Query) -> Spans:
