@@ -2,7 +2,7 @@ import pytest
 
 from tlm.corpus.sentence import Proposition, Sentence, Span
 from tlm.evaluation.f1 import compare, sentence_counts
-from tlm.evaluation.mistakes import changes, mistakes, slices
+from tlm.evaluation.mistakes import changes, confusions, found, mended, mistakes, slices
 
 WORDS = tuple("abcdefghij")
 GOLD = (Span(0, 1, "ARG0"), Span(3, 5, "ARG1"), Span(6, 6, "ARGM-TMP"))
@@ -42,3 +42,21 @@ def test_slices_and_sentences_divide_the_same_counts():
 
 def test_fixed_and_broken_spans():
     assert changes(compared(GOLD[0]), compared(*GOLD[1:])) == [(2, 1)]
+
+
+def test_mending_each_kind_in_turn_ends_at_the_gold_spans():
+    comparisons = compared((0, 1, "ARG2"), (3, 3, "ARG1"), (4, 5, "ARG1"), (8, 9, "ARG2"))
+    assert mended(comparisons) == {
+        "label": (3, 4, 1),
+        "boundary": (3, 4, 1),
+        "split or merge": (3, 3, 2),
+        "label and boundary": (3, 3, 2),
+        "spurious": (3, 2, 2),
+        "missing": (3, 3, 3),
+    }
+
+
+def test_a_confusion_has_the_right_words_and_the_wrong_label():
+    comparisons = compared((0, 1, "ARG2"), (3, 4, "ARG2"), GOLD[2])
+    assert confusions(comparisons) == {"ARG0": {"ARG2": 1}}
+    assert found(comparisons) == "001"

@@ -1,6 +1,7 @@
 import random
 import re
 import shutil
+from collections import Counter
 
 import pytest
 from support import SAMPLE
@@ -8,6 +9,7 @@ from support import SAMPLE
 from tlm.corpus.corpus import Domain
 from tlm.corpus.sentence import Sentence, text_of
 from tlm.errors import TlmError
+from tlm.evaluation.mistakes import changes
 from tlm.files import home
 from tlm.study import stages
 from tlm.study.conditions import finetuning_text
@@ -104,6 +106,22 @@ def test_a_task_that_the_corpus_lacks_is_refused_before_any_work(experiment, tmp
     shutil.copytree(SAMPLE, tmp_path / "chunks", ignore=shutil.ignore_patterns("*.props"))
     with pytest.raises(TlmError, match="no labels for the task 'srl'"):
         experiment(corpus=str(tmp_path / "chunks"))
+
+
+@pytest.mark.parametrize("kind", ["bilm", "masked"])
+def test_a_run_records_what_the_error_analysis_needs(experiment, tiny_bert, kind):
+    model = {"lm": str(tiny_bert)} if kind == "masked" else {}
+    made = experiment(tasks="chunk", head={"epochs": 14}, **model)
+    made.runs()
+    base, tuned = made.ledger.runs()
+    by_query = changes(made.comparisons(base), made.comparisons(tuned))
+    pairs = Counter(zip(base.found, tuned.found, strict=True))
+    assert [pairs["0", "1"], pairs["1", "0"]] == [sum(n) for n in zip(*by_query, strict=True)]
+    assert base.found.count("1") == base.overall.correct > 0
+    assert base.mended["missing"].f1 == 100
+    assert sum(counts.gold for counts in base.slices["LM words"].values()) == base.overall.gold
+    assert base.texts["fine-tuning words"] == 0
+    assert tuned.texts["fine-tuning words"] == tuned.texts["test words"] > 0
 
 
 def test_a_whole_run_on_cuda(experiment, cuda):

@@ -1,8 +1,11 @@
 """Where the errors are: counts by slice of the test set, and by kind of mistake."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
+
+import numpy as np
 
 from tlm.corpus.sentence import Query, Text
 from tlm.evaluation.f1 import Comparison, Counts, Unit, count_by, each_unit
@@ -21,19 +24,24 @@ def _positions(unit: Unit) -> set[int]:
 
 
 def slices(
-    comparisons: Sequence[Comparison], text: Text, source_words: Collection[str]
+    comparisons: Sequence[Comparison],
+    text: Text,
+    source_words: Collection[str],
+    lm_words: Collection[str] | None = None,
 ) -> dict[str, dict[str, Counts]]:
-    """Counts by label, length, words unseen in training and, for roles, distance in words."""
+    """Counts by label, length, words unseen in training or by the LM and, for roles, distance."""
 
-    def novelty(query: Query, unit: Unit) -> str:
-        is_seen = all(text[query.sentence][n] in source_words for n in _positions(unit))
+    def novelty(seen: Collection[str], query: Query, unit: Unit) -> str:
+        is_seen = all(text[query.sentence][n] in seen for n in _positions(unit))
         return "all seen" if is_seen else "some unseen"
 
     groupings: dict[str, Callable[[Query, Unit], str]] = {
         "label": lambda _, unit: unit.label,
         "length": lambda _, unit: _band(len(_positions(unit))),
-        "source words": novelty,
+        "source words": partial(novelty, source_words),
     }
+    if lm_words is not None:
+        groupings["LM words"] = partial(novelty, lm_words)
     if any(comparison.query.predicate is not None for comparison in comparisons):
         groupings["distance"] = lambda query, unit: _band(
             min(abs(n - (query.predicate or 0)) for n in _positions(unit))
@@ -69,10 +77,45 @@ def mistakes(comparisons: Iterable[Comparison]) -> dict[str, int]:
     return {kind: counts[kind] for kind in KINDS}
 
 
+def mended(comparisons: Iterable[Comparison]) -> dict[str, Counts]:
+    """The counts after mending each of `KINDS` in turn, each on top of those before it.
+
+    Mending replaces a wrong prediction by the gold units that it touches (after He et al., 2017).
+    """
+    totals = np.zeros((len(KINDS), 3), np.int64)
+    for comparison in comparisons:
+        _, gold, predicted = comparison
+        kinds = {unit: _kind(unit, comparison) for unit in predicted - gold}
+        for step, kind in enumerate(KINDS):
+            wrong = {unit for unit in kinds if kinds[unit] == kind}
+            right = {touched for unit in wrong for touched in _overlapping(unit, gold)}
+            predicted = predicted - wrong | (gold if kind == "missing" else right)
+            totals[step] += len(gold), len(predicted), len(gold & predicted)
+    return {kind: Counts(*row) for kind, row in zip(KINDS, totals.tolist(), strict=True)}
+
+
+def confusions(comparisons: Iterable[Comparison]) -> dict[str, dict[str, int]]:
+    """For each gold label, how often a unit with the right words got each other label."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for _, gold, predicted in comparisons:
+        labels = {unit.pieces: unit.label for unit in gold}
+        for unit in predicted - gold:
+            if unit.pieces in labels:
+                counts[labels[unit.pieces]][unit.label] += 1
+    return {label: dict(sorted(counts[label].items())) for label in sorted(counts)}
+
+
+def found(comparisons: Iterable[Comparison]) -> str:
+    """A 1 or a 0 for each gold unit, in a fixed order: enough to count what another run fixed."""
+    return "".join(
+        "01"[unit in predicted] for _, gold, predicted in comparisons for unit in sorted(gold)
+    )
+
+
 def changes(before: Sequence[Comparison], after: Sequence[Comparison]) -> list[tuple[int, int]]:
     """For each query, how many gold units the second system fixed and how many it broke."""
-    found = [
+    correct = [
         (one.gold & one.predicted, other.gold & other.predicted)
         for one, other in zip(before, after, strict=True)
     ]
-    return [(len(now - then), len(then - now)) for then, now in found]
+    return [(len(now - then), len(then - now)) for then, now in correct]

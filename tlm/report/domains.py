@@ -1,14 +1,13 @@
 """A corpus's size, and how far apart its domains lie."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
-from scipy.spatial.distance import jensenshannon
 
 from tlm.corpus.corpus import Corpus
+from tlm.corpus.distance import distance, word_counts
 from tlm.corpus.sentence import Sentence, Task, count, gold_spans, text_of
 from tlm.lm.bilm import BiLM
 from tlm.lm.softmax import UNKNOWN
@@ -42,35 +41,22 @@ def commonest_labels(spans: pd.DataFrame, limit: int = 6) -> pd.DataFrame:
     )
 
 
-def _word_counts(sentences: Iterable[Sentence]) -> Counter[str]:
-    return Counter(word.lower() for sentence in sentences for word in sentence.words)
-
-
 def distances(corpus: Corpus) -> pd.DataFrame:
-    """From each training set to each test set, ignoring case.
-
-    ``unseen`` is the percentage of test tokens that training lacks. ``divergence`` is the
-    Jensen-Shannon divergence of the two word distributions, from 0 to 1 bit.
-    """
-    trains = {name: _word_counts(domain.train) for name, domain in corpus.domains.items()}
-    tests = {name: _word_counts(domain.test) for name, domain in corpus.domains.items()}
-    rows = []
-    for source, train in trains.items():
-        for target, test in tests.items():
-            words = sorted(train | test)
-            unseen = 100 * sum(n for word, n in test.items() if word not in train) / test.total()
-            root = jensenshannon([train[w] for w in words], [test[w] for w in words], base=2)
-            rows.append(
-                {"source": source, "target": target, "unseen": unseen, "divergence": root**2}
-            )
-    return pd.DataFrame(rows)
+    """The `distance` from each training set to each test set."""
+    trains = {name: word_counts(d.train) for name, d in corpus.domains.items() if d.train}
+    tests = {name: word_counts(d.test) for name, d in corpus.domains.items() if d.test}
+    return pd.DataFrame(
+        {"source": source, "target": target, **distance(train, test)}
+        for source, train in trains.items()
+        for target, test in tests.items()
+    )
 
 
 def distinctive_words(
     source: Iterable[Sentence], target: Iterable[Sentence], limit: int = 10
 ) -> pd.DataFrame:
     """The words that add most to the target's Kullback-Leibler divergence from the source."""
-    there, here = _word_counts(source), _word_counts(target)
+    there, here = word_counts(source), word_counts(target)
     scale = there.total() / here.total()
     weight = {word: n * math.log(scale * n / (there[word] + 0.5)) for word, n in here.items()}
     words = sorted(filter(str.isalpha, weight), key=weight.__getitem__, reverse=True)[:limit]

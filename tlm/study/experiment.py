@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any, get_args
 
 from tlm.corpus.catalog import load_corpus
+from tlm.corpus.distance import distance, word_counts
 from tlm.corpus.sentence import Sentence, Spans, Task, Text, checksum, gold_spans, queries, text_of
 from tlm.errors import TlmError, unknown
 from tlm.evaluation.f1 import Comparison, Counts, compare, sentence_counts
-from tlm.evaluation.mistakes import mistakes, slices
+from tlm.evaluation.mistakes import confusions, found, mended, mistakes, slices
 from tlm.files import digest
 from tlm.lm.catalog import identify
 from tlm.lm.device import choose_device, seeded
@@ -59,7 +60,7 @@ class Experiment:
     @cached_property
     def watched(self) -> dict[str, Text]:
         """Samples of the target's test text, and of its development text, which no LM trains on."""
-        parts = {"test text": self.target.test, "held-out text": self.target.dev}
+        parts = {"test text": self.target.test, "held-out text": self.target.dev or self.source.dev}
         size = self.profile.watched_words
         return {name: evenly_sampled(text_of(part), size) for name, part in parts.items()}
 
@@ -110,7 +111,7 @@ class Experiment:
     def vectors(
         self, sentences: Sequence[Sentence], condition: Condition = "base", seed: int = 0
     ) -> Vectors:
-        return Vectors.load(stages.embed(self._model(condition, seed), text_of(sentences)).folder())
+        return stages.embed(self._model(condition, seed), text_of(sentences)).read(Vectors.load)
 
     def head(self, task: Task, condition: Condition = "base", seed: int = 0) -> Head:
         return stages.trained_head(self._training(task, condition, seed)).to(self.device)
@@ -125,40 +126,62 @@ class Experiment:
     def comparisons(self, run: Run) -> list[Comparison]:
         return compare(self.target.test, run.task, run.predicted)
 
-    def run(self, task: Task, condition: Condition = "base", seed: int = 0) -> Run:
-        """Score the predictions, the only step that reads test labels, and add to the ledger."""
-        params, pretrained, test = self.params, self.base.pretrained, self.target.test
-        predicted = self.predictions(task, condition, seed)
-        comparisons = compare(test, task, predicted)
-        prediction = self._prediction(task, condition, seed)
-        identity: dict[str, Any] = {
+    def identity(self, task: Task, condition: Condition, seed: int) -> dict[str, Any]:
+        """What the ledger calls the run."""
+        return {
             "task": task,
             "corpus": self.corpus.name,
             "split": self.corpus.split,
-            "source": params.source,
-            "target": params.target,
+            "source": self.params.source,
+            "target": self.params.target,
             "condition": condition,
-            "lm": params.lm_name,
-            "profile": params.profile_name,
+            "lm": self.params.lm_name,
+            "profile": self.params.profile_name,
             "seed": seed,
         }
-        how = recipe(self.profile, task, pretrained.kind, condition)
+
+    def key(self, task: Task, condition: Condition, seed: int) -> str:
+        """The run's key, which is known before any of it is computed."""
+        how = recipe(self.profile, task, self.base.pretrained.kind, condition)
+        prediction, labels = self._prediction(task, condition, seed), checksum(self.target.test)
+        return digest([self.identity(task, condition, seed), how, prediction.key, labels])[:16]
+
+    def is_stored(self, task: Task, condition: Condition, seed: int) -> bool:
+        """Whether this store has the run's predictions, and so the models that made them."""
+        return self._prediction(task, condition, seed).path.exists()
+
+    def run(self, task: Task, condition: Condition = "base", seed: int = 0) -> Run:
+        """Score the predictions, the only step that reads test labels, and add to the ledger."""
+        pretrained, test = self.base.pretrained, self.target.test
+        predicted = self.predictions(task, condition, seed)
+        comparisons = compare(test, task, predicted)
+        prediction = self._prediction(task, condition, seed)
         source_words = {word for sentence in self.source.train for word in sentence.words}
+        words = [sentence.words for sentence in test]
+        finetuned_on = finetuning_text(condition, self.target, self._finetuning(seed)[1])
         run = Run(
-            key=digest([identity, how, prediction.key, checksum(test)])[:16],
-            **identity,
+            key=self.key(task, condition, seed),
+            **self.identity(task, condition, seed),
             recorded=datetime.now(UTC).isoformat(timespec="milliseconds"),
             lm_kind=pretrained.kind,
             lm_fingerprint=pretrained.fingerprint,
-            recipe=how,
+            recipe=recipe(self.profile, task, pretrained.kind, condition),
             versions=versions(),
             stages=list({cost["key"]: cost for cost in _costs(prediction)}.values()),
             lm_curve=self.lm_curve(condition, seed),
             learning_curve=self.learning_curve(task, condition, seed),
             predicted=predicted,
             counts=[Counts(*row) for row in sentence_counts(comparisons, len(test)).tolist()],
-            slices=slices(comparisons, [sentence.words for sentence in test], source_words),
+            slices=slices(comparisons, words, source_words, stages.known_words(self.base, test)),
             mistakes=mistakes(comparisons),
+            mended=mended(comparisons),
+            confusions=confusions(comparisons),
+            found=found(comparisons),
+            texts={
+                "test words": sum(map(len, words)),
+                "fine-tuning words": sum(map(len, finetuned_on)),
+                **distance(word_counts(self.source.train), word_counts(test)),
+            },
         )
         self.ledger.append(run)
         return run

@@ -4,6 +4,7 @@ import json
 import lzma
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -54,13 +55,21 @@ class Ledger:
 
     def current(self) -> list[Run]:
         """The runs that tables use: those not outdated, and of two with one identity the later."""
-        runs = (run for run in self.runs() if not (run.is_outdated or run.is_trial))
-        latest = {tuple(run.identity.values()): run for run in runs}
-        return [latest[identity] for identity in sorted(latest)]
+        return current_among(self.runs())
 
     def trials(self) -> list[Run]:
         """The runs of the ``tuning`` split that are not outdated, oldest first."""
-        return [run for run in self.runs() if run.is_trial and not run.is_outdated]
+        return trials_among(self.runs())
+
+
+def current_among(runs: Iterable[Run]) -> list[Run]:
+    usable = (run for run in runs if not (run.is_outdated or run.is_trial))
+    latest = {tuple(run.identity.values()): run for run in usable}
+    return [latest[identity] for identity in sorted(latest)]
+
+
+def trials_among(runs: Iterable[Run]) -> list[Run]:
+    return [run for run in runs if run.is_trial and not run.is_outdated]
 
 
 def _to_document(run: Run) -> dict[str, Any]:
@@ -77,7 +86,7 @@ def _to_document(run: Run) -> dict[str, Any]:
 
 
 def _from_document(document: dict[str, Any]) -> Run:
-    values = {field.name: document[field.name] for field in fields(Run)}
+    values = {field.name: document[field.name] for field in fields(Run) if field.name in document}
     stored = document["predicted"]
     rows = zip(stored["start"], stored["width"], stored["label"], strict=True)
     spans = (Span(start, start + width - 1, label) for start, width, label in rows)
@@ -90,6 +99,7 @@ def _from_document(document: dict[str, Any]) -> Run:
         name: {group: Counts(*row) for group, row in groups.items()}
         for name, groups in document["slices"].items()
     }
+    values["mended"] = {kind: Counts(*row) for kind, row in document.get("mended", {}).items()}
     return Run(**values)
 
 

@@ -1,6 +1,6 @@
 """One run's record: enough for every table, interval and p-value, with no text or gold span."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -16,6 +16,7 @@ from tlm.study.stages import METHODS
 
 IDENTITY = ("task", "corpus", "split", "source", "target", "condition", "lm", "profile", "seed")
 _FULL_SIZE_PROFILES = ("paper", "laptop")
+_STUDY_CORPORA = ("ewt", "conll2000", "conll2005", "conll2012")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ class Run:
     counts: list[Counts]
     slices: dict[str, dict[str, Counts]]
     mistakes: dict[str, int]
+    # A stored run may lack the rest.
+    mended: dict[str, Counts] = field(default_factory=dict)
+    confusions: dict[str, dict[str, int]] = field(default_factory=dict)
+    found: str = ""
+    texts: dict[str, float] = field(default_factory=dict)
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -70,7 +76,7 @@ class Run:
     @property
     def is_in_study(self) -> bool:
         is_full_size = self.profile in _FULL_SIZE_PROFILES
-        return self.corpus in ("ewt", "conll2000") and is_full_size and not self.is_trial
+        return self.corpus in _STUDY_CORPORA and is_full_size and not self.is_trial
 
     @property
     def is_in_tuning_study(self) -> bool:

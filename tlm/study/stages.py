@@ -7,7 +7,18 @@ from typing import Any
 
 import torch
 
-from tlm.corpus.sentence import Query, Sentence, Span, Spans, Task, Text, checksum, queries, text_of
+from tlm.corpus.sentence import (
+    Query,
+    Sentence,
+    Span,
+    Spans,
+    Task,
+    Text,
+    checksum,
+    queries,
+    text_of,
+    unescape,
+)
 from tlm.evaluation.f1 import compare, score
 from tlm.files import digest, read_json, write_json
 from tlm.lm.catalog import Identity, load_lm
@@ -15,6 +26,7 @@ from tlm.lm.finetune import FineTuning, count_updates
 from tlm.lm.interface import LanguageModel
 from tlm.lm.vectors import Vectors
 from tlm.study.machine import hardware
+from tlm.study.space import VECTORS
 from tlm.study.store import Stage
 from tlm.tasks.checkpoint import load_head, save_head
 from tlm.tasks.head import Head
@@ -79,12 +91,28 @@ def measure(model: Model, watch: Mapping[str, Text]) -> Stage:
     return Stage("measure", model.inputs("measure", texts=digest(watch)), build, model.upstream)
 
 
+def known_words(model: Model, sentences: Sequence[Sentence]) -> set[str] | None:
+    """The words of `sentences`, as they are spelt there, that the model knows whole."""
+    spellings = {word: unescape(word) for sentence in sentences for word in sentence.words}
+    words = sorted(set(spellings.values()))
+
+    def build(_: Path) -> dict[str, Any]:
+        known = model.load().known_words(words)
+        return {"known": None if known is None else sorted(known)}
+
+    stage = Stage("vocabulary", model.inputs("measure", words=digest(words)), build, model.upstream)
+    if (stored := stage.report()["known"]) is None:
+        return None
+    known = set(stored)
+    return {word for word, plain in spellings.items() if plain in known}
+
+
 def embed(model: Model, text: Text) -> Stage:
     def build(folder: Path) -> dict[str, Any]:
         Vectors.compute(model.load(), text, folder)
         return {"hardware": hardware(model.device)}
 
-    return Stage("embed", model.inputs("embed", text=digest(text)), build, model.upstream)
+    return Stage(VECTORS, model.inputs("embed", text=digest(text)), build, model.upstream)
 
 
 def train(
@@ -98,7 +126,7 @@ def train(
     embedded = embed(model, text_of(sentences)), embed(model, text_of(dev))
 
     def build(folder: Path) -> dict[str, Any]:
-        vectors, dev_vectors = (Vectors.load(stage.folder()) for stage in embedded)
+        vectors, dev_vectors = (stage.read(Vectors.load) for stage in embedded)
 
         def dev_f1(head: Head) -> float:
             predicted = head.predict(dev_vectors, queries(dev, task))
@@ -127,7 +155,7 @@ def predict(model: Model, training: Stage, text: Text, asked: Sequence[Query]) -
 
     def build(folder: Path) -> dict[str, Any]:
         head = trained_head(training).to(model.device)
-        write_json(folder / _SPANS, head.predict(Vectors.load(embedded.folder()), asked))
+        write_json(folder / _SPANS, head.predict(embedded.read(Vectors.load), asked))
         return {"hardware": hardware(model.device)}
 
     inputs = {"method": METHODS["predict"], "queries": digest(asked)}

@@ -1,19 +1,23 @@
 """The store: each stage's result lies under a hash of everything that determines it."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock
 
-from tlm.files import check_format, digest, home, new_folder, read_json, write_json
+from tlm.errors import InputError
+from tlm.files import check_format, digest, new_folder, read_json, write_json
+from tlm.study import space
 
 FORMAT = 1
-_REPORT = "stage.json"
+Loaded = TypeVar("Loaded")
 
 
 @dataclass(frozen=True)
@@ -32,23 +36,43 @@ class Stage:
     def key(self) -> str:
         return digest([self.name, self.inputs, [stage.key for stage in self.upstream]])[:24]
 
+    @property
+    def path(self) -> Path:
+        """Where the result lies, or will."""
+        return space.stages_folder() / self.name / self.key
+
     def folder(self) -> Path:
         """The finished result, computed now if no process has computed it before."""
-        folder = home() / "stages" / self.name / self.key
+        folder = self.path
         if not folder.exists():
-            for stage in self.upstream:
-                stage.folder()
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder.with_suffix(".lock")):
-                if not folder.exists():
-                    self._compute(folder)
+            with space.sparing(folder, *(stage.path for stage in self.upstream)):
+                for stage in self.upstream:
+                    stage.folder()
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                with FileLock(space.lock_of(folder)):
+                    if not folder.exists():
+                        self._compute(folder)
+                if self.name == space.VECTORS:
+                    space.keep_within_limit()
+        # The time of last use decides which vectors are cleared first.
+        with suppress(OSError):
+            os.utime(folder)
         return folder
 
+    def read(self, load: Callable[[Path], Loaded]) -> Loaded:
+        """`load` of the result, even if another process clears it at that moment."""
+        while True:
+            folder = self.folder()
+            try:
+                return load(folder)
+            except (OSError, InputError):
+                if folder.exists():
+                    raise
+
     def report(self) -> dict[str, Any]:
-        path = self.folder() / _REPORT
-        report = read_json(path)
-        check_format(path, report, FORMAT)
-        return report
+        """It outlives cleared vectors, so asking for it does not compute them again."""
+        kept = space.kept_report(self.path)
+        return _read_report(kept) if kept.exists() else self.read(_report_in)
 
     def _compute(self, folder: Path) -> None:
         # We hold the lock, so any scratch folder was left by a process that was killed.
@@ -59,4 +83,14 @@ class Stage:
             facts = self.build(scratch)
             seconds = round(time.monotonic() - started, 1)
             report = {"format": FORMAT, "inputs": self.inputs, "seconds": seconds, **facts}
-            write_json(scratch / _REPORT, report)
+            write_json(scratch / space.REPORT, report)
+
+
+def _report_in(folder: Path) -> dict[str, Any]:
+    return _read_report(folder / space.REPORT)
+
+
+def _read_report(path: Path) -> dict[str, Any]:
+    report = read_json(path)
+    check_format(path, report, FORMAT)
+    return report
