@@ -65,6 +65,9 @@ def test_the_readme_quotes_the_ledger(study):
 def test_the_papers_figures_are_the_papers():
     with shared("paper", "tables_2_to_4.csv").open() as file:
         rows = [r for r in csv.DictReader(file) if r["table"] == "2"]
+    for r in (r for r in rows if r["target"] != "average"):
+        run = r["task"], r["source"], r["target"], r["condition"]
+        assert paper.licensed_f1("conll2012", *run) == float(r["f1"])
     rows = [r for r in rows if r["target"] not in (r["source"], "average")]
     for task, gain in paper.MEAN_CROSS_DOMAIN_GAIN.items():
         base, t = (
@@ -75,6 +78,13 @@ def test_the_papers_figures_are_the_papers():
         assert np.mean(t) - np.mean(base) == pytest.approx(gain, abs=0.005)
     for condition, f1 in paper.CONLL2000_F1.items():
         assert f"\n{condition},conll2000,{f1}," in shared("paper", "table_5.csv").read_text()
+        for name, source, target in [
+            ("conll2005-wsj", "wsj", "wsj"),
+            ("conll2005-brown", "wsj", "brown"),
+            ("conll2012", "all", "all"),
+        ]:
+            f1 = paper.licensed_f1(name[:9], "srl", source, target, condition)
+            assert f"\n{condition},{name},{f1}," in shared("paper", "table_5.csv").read_text()
 
 
 def test_distances_between_domains_by_hand():

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import get_args
 
-from tlm.corpus import sources
+from tlm.corpus import licensed, sources
 from tlm.corpus.conll2000 import parse_conll2000
 from tlm.corpus.corpus import POOLED, Corpus, Domain, Split
 from tlm.corpus.ewt import WebTreebank, read_ewt
@@ -23,7 +23,7 @@ CHECKSUMS = {
 
 
 def load_corpus(name: str, split: Split = "study") -> Corpus:
-    """``ewt``, ``conll2000``, ``sample``, or the path of a folder of domains.
+    """``ewt``, ``conll2000``, ``conll2005``, ``conll2012``, ``sample``, or a folder of domains.
 
     Only ``ewt`` has a ``study`` split; the others give their ``official`` one for it.
     """
@@ -33,21 +33,30 @@ def load_corpus(name: str, split: Split = "study") -> Corpus:
         return load_corpus(name, "study").for_tuning()
     if name in _LOADERS:
         return _LOADERS[name](split)
+    if _is_licensed(name):
+        return licensed.load_licensed(name)
     folder = Path(name).expanduser()
     if folder.is_dir():
         return Corpus(corpus_name(name), "official", read_domains(folder))
     if len(folder.parts) > 1:
         raise InputError(folder, None, "no such folder")
-    raise unknown("corpus", name, _LOADERS)
+    raise unknown("corpus", name, [*_LOADERS, *licensed.NAMES])
 
 
 def corpus_name(name: str) -> str:
-    """The name of what `load_corpus` gives, without reading it."""
+    """The name of what `load_corpus` gives. Only a licensed corpus is read to find it."""
     if name in _LOADERS:
         return name
-    # Runs are told apart by the corpus's name, so a folder must not pass for an open corpus.
+    if _is_licensed(name):
+        return licensed.load_licensed(name).name
+    # Runs are told apart by the corpus's name, so a folder must not pass for a known corpus.
     folder = Path(name).expanduser().resolve().name
-    return f"./{folder}" if folder in _LOADERS else folder
+    return f"./{folder}" if folder in (*_LOADERS, *licensed.NAMES) else folder
+
+
+def _is_licensed(name: str) -> bool:
+    """A folder of one's own domains may bear such a name."""
+    return name in licensed.NAMES and not any(Path(name).glob("*/train.txt*"))
 
 
 @contextmanager

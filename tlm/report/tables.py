@@ -8,8 +8,10 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from tlm.corpus import licensed
 from tlm.evaluation.mistakes import BANDS
 from tlm.evaluation.significance import gain_interval, holm, permutation_test
+from tlm.report.paper import licensed_f1
 from tlm.study.conditions import Condition
 from tlm.study.run import Run
 
@@ -112,6 +114,22 @@ def readable(gained: pd.DataFrame, hide: Sequence[str] = ("corpus", "profile")) 
     )
 
 
+def beside_the_paper(gained: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `gains` on the paper's licensed corpora, with its own F1 for each."""
+    if gained.empty:
+        return gained
+    rows = gained[gained["corpus"].isin(licensed.NAMES)]
+    tasks = {name: task for task, name in TASK_NAMES.items()}
+
+    def theirs(row: Any, condition: str) -> float | None:
+        source, target = row.pair.split(" → ")
+        return licensed_f1(row.corpus, tasks[row.task], source, target, condition)
+
+    return rows.assign(
+        **{f"the paper's {c}": [theirs(row, c) for row in rows.itertuples()] for c in ("base", "T")}
+    )
+
+
 def verdict(gained: pd.DataFrame) -> str:
     """What a table from `gains` shows, in words that follow its figures."""
     if gained.empty:
@@ -172,7 +190,8 @@ def learning_table(runs: Iterable[Run]) -> pd.DataFrame:
 def perplexity_table(runs: Iterable[Run]) -> pd.DataFrame:
     """Each fine-tuning's perplexities on the watched texts, before and after, as seeds' means."""
     rows = [
-        {"target": run.target, "LM": describe(run)["LM"], "condition": run.condition, "text": text}
+        {"corpus": run.corpus, "target": run.target, "LM": describe(run)["LM"]}
+        | {"condition": run.condition, "text": text}
         | {"seed": run.seed, "before": math.exp(run.lm_curve[0][text])}
         | {"after": math.exp(run.lm_curve[-1][text])}
         for run in runs
@@ -181,7 +200,7 @@ def perplexity_table(runs: Iterable[Run]) -> pd.DataFrame:
     ]
     if not rows:
         return pd.DataFrame()
-    keys = ["target", "LM", "condition", "text"]
+    keys = ["corpus", "target", "LM", "condition", "text"]
     once = pd.DataFrame(rows).drop_duplicates([*keys, "seed"])
     return once.groupby(keys, sort=False, as_index=False)[["before", "after"]].mean()
 
