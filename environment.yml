@@ -21,6 +21,7 @@ dependencies:
   - jupyterlab
   - jupytext
   - papermill
+  - distributed
   - jupyter-book>=1,<2
   - mathjax=3
   - pytest
@@ -42,3 +43,5 @@ dependencies:
   - pip:
       - cached-path>=1.8
       - fairscale==0.4.13
+      # For the benchmark's peer, transformers' Trainer.
+      - accelerate

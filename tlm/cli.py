@@ -19,6 +19,11 @@ def _show(arguments: Arguments, data: Any, text: object) -> None:
     print(json.dumps(data) if arguments.json else text)
 
 
+def _log_progress() -> None:
+    logging.getLogger("tlm").setLevel(logging.INFO)
+    logging.basicConfig(format="%(message)s")
+
+
 def _score(arguments: Arguments) -> None:
     from tlm.evaluation.files import score_chunk_file, score_props_files
 
@@ -54,16 +59,35 @@ def _fetch(arguments: Arguments) -> None:
 def _results(arguments: Arguments) -> None:
     import pandas as pd
 
-    from tlm.study.ledger import Ledger
+    from tlm.study.ledger import Ledger, current_among, trials_among
 
     ledger = Ledger()
     if arguments.all:
-        keys = {run.key for run in [*ledger.current(), *ledger.trials()]}
-        rows = [{**r.identity, "f1": r.f1, "superseded": r.key not in keys} for r in ledger.runs()]
+        runs = ledger.runs()
+        keys = {run.key for run in [*current_among(runs), *trials_among(runs)]}
+        rows = [{**r.identity, "f1": r.f1, "superseded": r.key not in keys} for r in runs]
     else:
         rows = [{**run.identity, "f1": run.f1} for run in ledger.current()]
     table = pd.DataFrame(rows).to_string(index=False, float_format="{:.2f}".format)
     _show(arguments, rows, table if rows else f"no runs in {ledger.folder}")
+
+
+def _store(arguments: Arguments) -> None:
+    from tlm.study import space
+
+    freed = space.clear(everything=arguments.clear == "all") if arguments.clear else 0
+    stages: dict[str, dict[str, int]] = {}
+    for result in space.contents():
+        totals = stages.setdefault(result.stage, {"results": 0, "bytes": 0})
+        totals["results"] += 1
+        totals["bytes"] += result.size
+    folder, used = space.stages_folder(), sum(totals["bytes"] for totals in stages.values())
+    lines = [f"cleared {freed / 1e9:.2f} GB"] if arguments.clear else []
+    lines.append(f"{folder} holds {used / 1e9:.2f} GB; its limit is {space.limit() / 1e9:g} GB")
+    for name, totals in sorted(stages.items()):
+        lines.append(f"{name:<10}{totals['results']:6,} results{totals['bytes'] / 1e9:8.2f} GB")
+    facts = {"folder": str(folder), "bytes": used, "cleared": freed, "stages": stages}
+    _show(arguments, facts, "\n".join(lines))
 
 
 def _tune(arguments: Arguments) -> None:
@@ -72,10 +96,37 @@ def _tune(arguments: Arguments) -> None:
     from tlm.study.plan import Plan
 
     plan, ledger = Plan.read(arguments.plan), Ledger()
-    logging.getLogger("tlm").setLevel(logging.INFO)
-    logging.basicConfig(format="%(message)s")
+    _log_progress()
     plan.run(ledger)
     print(trial_table(plan, ledger.trials()).to_string(index=False, float_format="{:.2f}".format))
+
+
+def _sweep(arguments: Arguments) -> None:
+    import yaml
+
+    from tlm.sweep.sweep import Sweep
+
+    try:
+        changes = {name: yaml.safe_load(value) for name, value in arguments.parameter}
+    except yaml.YAMLError as error:
+        raise TlmError(f"a parameter's value is not YAML: {error}") from None
+    if arguments.workers is not None and arguments.workers < 1:
+        raise TlmError("--workers must be 1 or more")
+    chosen = arguments.notebooks
+    numbers = None if chosen is None else [] if chosen == "none" else chosen.split(",")
+    sweep = Sweep(arguments.params, changes, numbers, arguments.out)
+    for line in sweep.listing() if arguments.dry_run else ():
+        print(line)
+    print(sweep.summary(), flush=True)
+    if arguments.dry_run:
+        return
+    _log_progress()
+    failures = sweep.run(arguments.scheduler, arguments.workers)
+    if any(job.step == "notebooks" for job in sweep.agenda.jobs):
+        print(f"Executed notebooks are in {sweep.notebooks.out}")
+    if failures:
+        lines = "".join(f"\n  {job}: {error}" for job, error in failures)
+        raise TlmError(f"{len(failures)} failed; the same command tries them again{lines}")
 
 
 def _gather(arguments: Arguments) -> None:
@@ -140,8 +191,31 @@ def _parser() -> argparse.ArgumentParser:
     results = add(commands, "results", "list the runs in the ledger", _results, prints=True)
     results.add_argument("--all", action="store_true", help="include trials and superseded runs")
 
+    store = add(commands, "store", "show the store's size, or clear it", _store, prints=True)
+    store.add_argument("--clear", choices=["vectors", "all"], help="all: trained models too")
+
     tune = add(commands, "tune", "try settings, with no test set, and compare them", _tune)
     tune.add_argument("plan", type=Path, help="YAML: parameters, and the changes to try")
+
+    sweep = add(commands, "sweep", "do every run of some params files, and their notebooks", _sweep)
+    sweep.add_argument("params", type=Path, nargs="+", metavar="PARAMS", help="YAML files")
+    sweep.add_argument(
+        "-p",
+        "--parameter",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "VALUE"),
+        help="replace a parameter in every file",
+    )
+    sweep.add_argument("--dry-run", action="store_true", help="list what is left, and its cost")
+    place = sweep.add_mutually_exclusive_group()
+    place.add_argument("--workers", type=int, help="default: one for each GPU, or else each core")
+    place.add_argument("--scheduler", metavar="ADDRESS", help="of a running Dask scheduler")
+    sweep.add_argument(
+        "--notebooks", metavar="NUMBERS", help="such as 04,05, or none; default: all"
+    )
+    sweep.add_argument("--out", type=Path, help="for executed notebooks (default: _build/sweep)")
 
     gather = add(commands, "gather", "make pre-training text from nltk_data", _gather)
     gather.add_argument("corpora", type=Path, help="nltk_data's folder named corpora")

@@ -6,12 +6,12 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from tlm.errors import TlmError
 from tlm.files import checkout
+from tlm.study.executed import is_finished_run, program_path
 from tlm.study.ledger import default_folder
 
 _MATHJAX = "tex-svg-full.js"
@@ -31,7 +31,7 @@ def build_book(out: Path | None = None) -> Path:
     root = checkout()
     if root is None:
         raise TlmError("the book's sources are in the repository: run this in a clone of it")
-    if not shutil.which("jupyter-book", path=_path()):
+    if not shutil.which("jupyter-book", path=program_path()):
         raise TlmError("jupyter-book is not installed: run make env, or pip install '.[book]'")
     out = (out or root / "_build").resolve()
     html = out / "html"
@@ -52,13 +52,13 @@ def build_book(out: Path | None = None) -> Path:
     return html / "index.html"
 
 
-def _path() -> str:
-    """This environment's programs first, whether or not it is activated."""
-    return os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-
-
 def _run(command: list[str], folder: Path, ledger: Path, failure: str) -> None:
-    environment = {**os.environ, "PATH": _path(), "TLM_LEDGER": str(ledger), "TLM_PROGRESS": "0"}
+    environment = {
+        **os.environ,
+        "PATH": program_path(),
+        "TLM_LEDGER": str(ledger),
+        "TLM_PROGRESS": "0",
+    }
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise TlmError(f"{failure}:\n{(done.stdout + done.stderr)[-6000:]}")
@@ -73,30 +73,11 @@ def _write_config(root: Path, source: Path) -> None:
     (source / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
 
 
-def _own_cells(notebook: Any) -> list[str]:
-    return [
-        cell.source
-        for cell in notebook.cells
-        if "injected-parameters" not in cell.metadata.get("tags", [])
-    ]
-
-
-def _is_finished_run(executed: Path, text: Path) -> bool:
-    """Whether papermill ran today's text of the notebook to its end."""
-    import jupytext
-
-    if not executed.exists():
-        return False
-    notebook = jupytext.read(executed)
-    statuses = {cell.metadata.get("papermill", {}).get("status") for cell in notebook.cells}
-    return statuses == {"completed"} and _own_cells(notebook) == _own_cells(jupytext.read(text))
-
-
 def _place_notebook(text: Path, executed_folder: Path, source: Path) -> None:
     import nbformat
 
     executed, note = executed_folder / f"{text.stem}.ipynb", _FROM_PAPERMILL
-    if not _is_finished_run(executed, text):
+    if not is_finished_run(executed, text):
         print(f"Running {text.name} on the sample", file=sys.stderr)
         executed, note = source.parent / executed.name, _FROM_SAMPLE
         command = ["papermill", f"notebooks/{text.name}", str(executed), "-f", "params/sample.yaml"]

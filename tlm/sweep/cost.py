@@ -1,0 +1,70 @@
+"""What jobs will cost, judging by the times of like stages in the ledger."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tlm.corpus.corpus import POOLED
+from tlm.corpus.sentence import queries
+from tlm.study.experiment import Experiment
+from tlm.study.run import Run
+from tlm.sweep.jobs import Job
+
+_LONG_STEPS = ("finetune", "train")
+Identity = Mapping[str, Any]
+
+
+def _setting(run: Identity) -> tuple[str, ...]:
+    return run["corpus"], run["split"], run["lm"], run["profile"]
+
+
+def _kind(step: str, run: Identity) -> tuple[str, ...]:
+    return step, run["task"] if step == "train" else "", *_setting(run)
+
+
+def _words(step: str, run: Identity, experiment: Experiment) -> int:
+    """In one epoch of the step, by the corpus and profile of `experiment`."""
+    domain = run["source" if step == "train" else "target"]
+    train, _, test = experiment.profile.part_of(experiment.corpus.domain(domain))
+    if step == "train":
+        read = [train[query.sentence] for query in queries(train, run["task"])]
+    else:
+        read = train + test if run["condition"] in ("U", "U+T") else test
+    return max(1, sum(len(sentence.words) for sentence in read))
+
+
+def estimates(
+    jobs: Iterable[Job], experiments: Mapping[Path, Experiment], runs: Sequence[Run]
+) -> dict[str, float | None]:
+    """Seconds for each fine-tuning and training job, or None if nothing like it has run.
+
+    A like stage has the same corpus, model, profile and task. Its time is scaled by the words.
+    """
+    long = [
+        (job, experiments[job.file].identity(job.task, job.condition, job.seed))
+        for job in jobs
+        if job.step in _LONG_STEPS
+    ]
+    examples = {_setting(identity): experiments[job.file] for job, identity in long}
+    rates: dict[tuple[str, ...], dict[str, float]] = defaultdict(dict)
+    for run in runs:
+        example = examples.get(_setting(run.identity))
+        if example and {run.source, run.target} <= {*example.corpus.domains, POOLED}:
+            for stage in run.stages:
+                if (step := stage["stage"]) in _LONG_STEPS:
+                    rate = stage["seconds"] / _words(step, run.identity, example)
+                    rates[_kind(step, run.identity)][stage["key"]] = rate
+    seconds: dict[str, float | None] = {}
+    for job, identity in long:
+        like = rates[_kind(job.step, identity)].values()
+        words = _words(job.step, identity, experiments[job.file])
+        seconds[job.name] = words * statistics.median(like) if like else None
+    return seconds
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,134 @@
+"""What is left of a sweep, as jobs that each do one long stage and name those that they need."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tlm.corpus.sentence import Task
+from tlm.errors import InputError, TlmError
+from tlm.files import digest
+from tlm.study.conditions import Condition
+from tlm.study.experiment import Experiment
+from tlm.study.ledger import Ledger
+from tlm.study.params import Params
+from tlm.study.run import Run, recipe
+from tlm.sweep.notebooks import Notebooks
+
+Step = Literal["finetune", "train", "score", "notebooks"]
+
+
+class Job(NamedTuple):
+    """Jobs that would do the same work have one `name`. It only orders them: the store decides."""
+
+    name: str
+    step: Step
+    file: Path
+    params: Params
+    task: Task
+    condition: Condition
+    seed: int
+    needs: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        params = self.params
+        if self.step == "notebooks":
+            return f"notebooks of {self.file}"
+        if self.step == "finetune":
+            subject = f"on {params.target}"
+        elif self.step == "train" and self.condition == "base":
+            subject = f"{self.task} on {params.source}"
+        else:
+            subject = f"{self.task} {params.source} → {params.target}"
+        return f"{self.step} {subject}, {params.lm_name}, {self.condition}, seed {self.seed}"
+
+
+class Agenda(NamedTuple):
+    """`jobs` come after those that they need, one seed of everything first."""
+
+    jobs: list[Job]
+    recorded: int
+
+    @property
+    def left(self) -> list[Job]:
+        """The runs that the ledger lacks."""
+        return [job for job in self.jobs if job.step == "score"]
+
+
+def _steps(
+    file: Path, experiment: Experiment, task: Task, condition: Condition, seed: int
+) -> Iterator[Job]:
+    params, profile = experiment.params, experiment.profile
+    shared = [params.corpus, params.split, params.lm, profile.sentences]
+    tuning = profile.finetuning_for(experiment.base.pretrained.kind)
+    decisive: dict[Step, list] = {
+        "finetune": [params.target, condition, tuning.departures(), tuning.seed_for(seed)],
+        "train": [params.source, task, profile.heads[task].departures(), seed],
+        "score": [params.target, params.profile_name],
+    }
+    needs: tuple[str, ...] = ()
+    for step, values in decisive.items():
+        if step != "finetune" or condition != "base":
+            name = f"{step}-{digest([shared, values, needs])[:24]}"
+            yield Job(name, step, file, params, task, condition, seed, needs)
+            needs = (name,)
+
+
+def _is_recorded(
+    namesakes: Sequence[Run], experiment: Experiment, task: Task, condition: Condition, seed: int
+) -> bool:
+    model = experiment.base.pretrained
+    wanted = recipe(experiment.profile, task, model.kind, condition), model.fingerprint
+    # Hashing a corpus for every run is slow, and the study's corpora cannot change.
+    return any(
+        run.is_in_study or run.key == experiment.key(task, condition, seed)
+        for run in namesakes
+        if (run.recipe, run.lm_fingerprint) == wanted
+    )
+
+
+def make_agenda(
+    experiments: Mapping[Path, Experiment], runs: Sequence[Run], notebooks: Notebooks
+) -> Agenda:
+    by_identity = defaultdict(list)
+    for run in runs:
+        by_identity[digest(run.identity)].append(run)
+    ranked: list[tuple[int, Job]] = []
+    recorded = set()
+    for file, experiment in experiments.items():
+        params, left = experiment.params, []
+        for (rank, seed), condition, task in itertools.product(
+            enumerate(params.seeds), params.conditions, params.tasks
+        ):
+            steps = list(_steps(file, experiment, task, condition, seed))
+            namesakes = by_identity[digest(experiment.identity(task, condition, seed))]
+            if _is_recorded(namesakes, experiment, task, condition, seed):
+                recorded.add(steps[-1].name)
+            else:
+                ranked += [(rank, job) for job in steps]
+                left.append(steps[-1].name)
+        if notebooks.texts and (left or notebooks.are_due(file, experiment)):
+            name = f"notebooks-{digest(str(file))[:24]}"
+            last = steps[-1]._replace(name=name, step="notebooks", needs=tuple(left))
+            ranked.append((len(params.seeds), last))
+    jobs: dict[str, Job] = {}
+    for _, job in sorted(ranked, key=lambda pair: pair[0]):
+        jobs.setdefault(job.name, job)
+    return Agenda(list(jobs.values()), len(recorded))
+
+
+def read_experiments(
+    files: Sequence[Path], changes: Mapping[str, object], ledger: Ledger
+) -> dict[Path, Experiment]:
+    """Making them all first finds a misspelt domain or model before any long work."""
+    experiments = {}
+    for file in files:
+        params = Params.read(file)
+        try:
+            experiments[file] = Experiment(params.changed(**changes), ledger)
+        except InputError:
+            raise
+        except TlmError as error:
+            raise InputError(file, None, str(error)) from None
+    return experiments
