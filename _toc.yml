@@ -23,6 +23,8 @@ parts:
       - file: book/manual/language_models
       - file: book/manual/shipped_bilm
       - file: book/manual/trials
+      - file: book/manual/sweep
+      - file: book/manual/speed
       - file: book/manual/command_line
       - file: book/manual/python
       - file: book/manual/stored_formats

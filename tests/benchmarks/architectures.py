@@ -9,14 +9,13 @@ import time
 from pathlib import Path
 
 import torch
-from allennlp.modules.elmo import _ElmoBiLm, batch_to_ids
+from embedding import embed_with_allennlp, in_allennlp
 
 from tlm.corpus.catalog import load_corpus
 from tlm.corpus.sentence import text_of
 from tlm.lm.architecture import Architecture
 from tlm.lm.batching import batches_by_length
 from tlm.lm.bilm import BiLM
-from tlm.lm.elmo_format import export_elmo
 from tlm.lm.finetune import descend
 from tlm.lm.kernels import training_precision
 from tlm.lm.pretrain import Pretraining
@@ -39,12 +38,6 @@ def seconds(work, *arguments):
     return time.process_time() - started
 
 
-@torch.no_grad()
-def embed_with_allennlp(elmo, text):
-    for batch in batches_by_length([len(words) + 2 for words in text], 1024):
-        elmo(batch_to_ids([list(text[n]) for n in batch]))
-
-
 def train(model, text):
     optimiser = torch.optim.Adam(model.train().parameters(), fused=True)
     for batch in batches_by_length(model.lengths(text), SETTINGS.batch_positions):
@@ -61,7 +54,7 @@ def main(folder):
     print("candidate | MB as float16 | trains, words/s | embeds, words/s | times allennlp")
     for name, architecture in CANDIDATES.items():
         model = BiLM(architecture, vocabulary)
-        elmo = _ElmoBiLm(*map(str, export_elmo(model, folder / name))).eval()
+        elmo = in_allennlp(model, folder / name)
         rounds = [
             (seconds(model.embed, dev), seconds(embed_with_allennlp, elmo, dev))
             for _ in range(ROUNDS)

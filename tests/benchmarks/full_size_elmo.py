@@ -9,22 +9,14 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from embedding import ORIGINAL_ELMO
+
 from tlm.corpus.catalog import load_corpus
 from tlm.corpus.sentence import text_of
-from tlm.lm.architecture import Architecture
 from tlm.lm.bilm import BiLM
 from tlm.lm.catalog import load_lm
 from tlm.lm.elmo_format import export_elmo
 from tlm.study.machine import hardware
-
-ORIGINAL = Architecture(
-    filters=((1, 32), (2, 32), (3, 64), (4, 128), (5, 256), (6, 512), (7, 1024)),
-    highways=2,
-    width=512,
-    cell=4096,
-    cell_clip=3,
-    projection_clip=3,
-)
 
 
 @contextmanager
@@ -37,7 +29,7 @@ def timed(name):
 
 def main(folder):
     text = text_of(load_corpus("conll2000").domain("wsj").dev[:100])
-    export_elmo(BiLM(ORIGINAL, []), folder / "random")
+    export_elmo(BiLM(ORIGINAL_ELMO, []), folder / "random")
     with timed("load"):
         model = load_lm(folder / "random")
     print(
