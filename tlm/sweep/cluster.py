@@ -12,6 +12,7 @@ from tlm.errors import TlmError
 
 _BYTES_FOR_A_WORKER = 2.5e9
 _LOOPBACK = "127.0.0.1"
+_log = logging.getLogger(__name__)
 
 
 def gpu_names() -> list[str]:
@@ -48,6 +49,8 @@ def connect(scheduler: str | None, workers: int | None, use_gpus: bool) -> Itera
         except (OSError, ValueError) as error:
             raise TlmError(f"no Dask scheduler answers at {scheduler} ({error})") from None
         with client:
+            if not client.nthreads():
+                _log.warning("The scheduler has no worker yet. The sweep starts when one joins.")
             yield client
         return
     gpus, memory = gpu_names() if use_gpus else [], distributed.system.MEMORY_LIMIT
