@@ -225,7 +225,7 @@ def _parser() -> argparse.ArgumentParser:
     pretrain.add_argument("text", type=Path, help="a file or folder: a tokenised sentence a line")
     pretrain.add_argument("--held-out", type=Path, required=True, help="text for the perplexity")
     pretrain.add_argument("--out", type=Path, required=True, help="folder for the run")
-    pretrain.add_argument("--settings", type=Path, help="YAML; default: the shipped model's")
+    pretrain.add_argument("--settings", type=Path, help="YAML: changes to the defaults")
     pretrain.add_argument("--device", default="auto", help="auto, cpu or cuda")
 
     book = add(commands, "book", "build the HTML book from the ledger", _book)

@@ -46,8 +46,8 @@ def test_pretraining_learns_and_records_its_curve(text, tmp_path):
     assert losses[-1] < losses[0] - 0.5
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(text, tmp_path, monkeypatch):
-    whole = pretrain(text, TEXT, tmp_path / "whole", SETTINGS, "cpu")
+def interrupt(text, out, monkeypatch):
+    """Stops a run at its 26th update. Returns the count of updates, which goes on."""
     steps, descend = itertools.count(1), pretraining.descend
 
     def descend_until_killed(*arguments):
@@ -57,11 +57,30 @@ def test_an_interrupted_run_resumes_to_the_same_weights(text, tmp_path, monkeypa
 
     monkeypatch.setattr(pretraining, "descend", descend_until_killed)
     with pytest.raises(KeyboardInterrupt):
-        pretrain(text, TEXT, tmp_path / "cut", SETTINGS, "cpu")
+        pretrain(text, TEXT, out, SETTINGS, "cpu")
+    return steps
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(text, tmp_path, monkeypatch):
+    whole = pretrain(text, TEXT, tmp_path / "whole", SETTINGS, "cpu")
+    steps = interrupt(text, tmp_path / "cut", monkeypatch)
     resumed = pretrain(text, TEXT, tmp_path / "cut", SETTINGS, "cpu")
     assert next(steps) == 26 + 20 + 1
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
     assert curve(tmp_path / "cut") == curve(tmp_path / "whole")
+
+
+def test_only_an_unfinished_run_can_change_its_length(text, tmp_path, monkeypatch):
+    out = tmp_path / "run"
+    steps = interrupt(text, out, monkeypatch)
+    with pytest.raises(InputError, match="other settings"):
+        pretrain(text, TEXT, out, SETTINGS.changed(updates=20), "cpu")
+    pretrain(text, TEXT, out, SETTINGS.changed(updates=60), "cpu")
+    assert next(steps) == 26 + 40 + 1
+    record = json.loads((out / "pretraining.json").read_text())
+    assert (record["settings"]["updates"], record["replanned"]) == (60, [{"at": 20, "from": 40}])
+    with pytest.raises(InputError, match="other settings"):
+        pretrain(text, TEXT, out, SETTINGS.changed(updates=80), "cpu")
 
 
 def test_a_run_is_not_continued_with_other_settings_or_text(text, tmp_path):

@@ -110,10 +110,16 @@ def _open_record(path: Path, settings: Pretraining, files: list[Path]) -> dict[s
         return {"format": FORMAT, "settings": settings.model_dump(), "text": text, "curve": []}
     record = read_json(path)
     check_format(path, record, FORMAT)
-    if Pretraining(**record["settings"]) != settings:
+    earlier, done = Pretraining(**record["settings"]), record["curve"][-1]["update"]
+    can_change_length = done < min(earlier.updates, settings.updates)
+    if settings != (earlier.changed(updates=settings.updates) if can_change_length else earlier):
         raise InputError(path, None, "this run began with other settings; use a new folder")
     if record["text"] != text:
         raise InputError(path, None, "this run began with other text; use a new folder")
+    if settings != earlier:
+        _log.warning("This run will take %d updates, not %d.", settings.updates, earlier.updates)
+        record.setdefault("replanned", []).append({"at": done, "from": earlier.updates})
+        record["settings"] = settings.model_dump()
     return record
 
 
