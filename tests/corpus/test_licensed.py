@@ -63,6 +63,12 @@ def test_skeletons_alone_say_how_to_fill_them_in(data):
         load_corpus("conll2012")
 
 
+def test_an_empty_conll2012_file_is_an_error(data):
+    next(data.rglob("wire_0002.gold_conll")).write_text("")
+    with pytest.raises(InputError, match=r"wire_0002\.gold_conll: no sentences"):
+        load_corpus("conll2012")
+
+
 def test_conll2005_is_the_same_in_either_form(data):
     expected = json.loads((data / "conll2005" / "expected.json").read_text())
     parallel = load_corpus("conll2005")

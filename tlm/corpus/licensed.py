@@ -87,7 +87,9 @@ def _conll2012(folder: Path) -> dict[str, Domain]:
             domains: dict[str, Domain] = defaultdict(lambda: Domain([], [], []))
             for n, part in enumerate(parts):
                 for domain, path in releases[whole[0]][part]:
-                    domains[domain][n].extend(parse_conll2012(read_lines(path), path))
+                    if not (sentences := parse_conll2012(read_lines(path), path)):
+                        raise InputError(path, None, "no sentences")
+                    domains[domain][n].extend(sentences)
             return dict(domains)
     raise InputError(
         folder,
