@@ -20,8 +20,11 @@ def _show(arguments: Arguments, data: Any, text: object) -> None:
 
 
 def _log_progress() -> None:
+    """Only tlm's own: Dask reports every connection."""
+    handler = logging.StreamHandler()
+    handler.addFilter(logging.Filter("tlm"))
     logging.getLogger("tlm").setLevel(logging.INFO)
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(message)s", handlers=[handler])
 
 
 def _score(arguments: Arguments) -> None:
