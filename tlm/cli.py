@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import tlm
-from tlm.errors import TlmError
+from tlm.errors import TlmError, unknown
 
 Arguments = argparse.Namespace
 
@@ -133,9 +133,12 @@ def _sweep(arguments: Arguments) -> None:
 
 
 def _gather(arguments: Arguments) -> None:
-    from tlm.corpus.pretraining_text import gather_text, study_text
+    from tlm.corpus.pretraining_text import CORPORA, gather_text, study_text
 
-    words = gather_text(arguments.corpora, arguments.out, avoid=study_text())
+    for name in set(arguments.without) - set(CORPORA):
+        raise unknown("corpus", name, CORPORA)
+    names = [name for name in CORPORA if name not in arguments.without]
+    words = gather_text(arguments.corpora, arguments.out, study_text(), names)
     print(f"{sum(words.values()):,} words are in {arguments.out}")
 
 
@@ -153,7 +156,9 @@ def _pretrain(arguments: Arguments) -> None:
     held_out = list(read_text(files_under(arguments.held_out)))
     logging.getLogger("tlm").setLevel(logging.INFO)
     with logging_redirect_tqdm():
-        pretrain(arguments.text, held_out, arguments.out, settings, arguments.device)
+        pretrain(
+            arguments.text, held_out, arguments.out, settings, arguments.device, arguments.start
+        )
     print(f"the model is in {arguments.out / MODEL}")
 
 
@@ -223,12 +228,16 @@ def _parser() -> argparse.ArgumentParser:
     gather = add(commands, "gather", "make pre-training text from nltk_data", _gather)
     gather.add_argument("corpora", type=Path, help="nltk_data's folder named corpora")
     gather.add_argument("--out", type=Path, required=True, help="a new folder")
+    gather.add_argument(
+        "--without", action="append", default=[], metavar="CORPUS", help="such as framenet_v17"
+    )
 
     pretrain = add(commands, "pretrain", "pre-train a BiLM, or resume doing so", _pretrain)
     pretrain.add_argument("text", type=Path, help="a file or folder: a tokenised sentence a line")
     pretrain.add_argument("--held-out", type=Path, required=True, help="text for the perplexity")
     pretrain.add_argument("--out", type=Path, required=True, help="folder for the run")
     pretrain.add_argument("--settings", type=Path, help="YAML: changes to the defaults")
+    pretrain.add_argument("--start", metavar="LM", help="bilm or a folder: a model to continue")
     pretrain.add_argument("--device", default="auto", help="auto, cpu or cuda")
 
     book = add(commands, "book", "build the HTML book from the ledger", _book)

@@ -40,6 +40,20 @@ def test_framenet_gives_its_examples_and_not_its_news_documents(tmp_path):
     assert gathered == ['" Salt & pepper , " she said .', "We did n't go ."]
 
 
+def test_framenet_changes_no_held_out_sentence(tmp_path):
+    lines = [f"Sentence {n} ." for n in range(60)]
+    (tmp_path / "abc").mkdir()
+    (tmp_path / "abc" / "rural.txt").write_text("\n".join(lines[:40]))
+    (tmp_path / "framenet_v17" / "lu").mkdir(parents=True)
+    rows = (f'<sentence sentNo="0"><text>{line}</text>' for line in lines)
+    (tmp_path / "framenet_v17" / "lu" / "lu1.xml").write_text("".join(rows))
+    gather_text(tmp_path, tmp_path / "less", [], ["abc"])
+    gather_text(tmp_path, tmp_path / "more", [], ["abc", "framenet_v17"])
+    held_out = [list(read_text([tmp_path / out / "held_out.txt"])) for out in ("less", "more")]
+    assert held_out[0] == held_out[1] != []
+    assert sorted(map(" ".join, read_text((tmp_path / "more").rglob("*.txt")))) == sorted(lines)
+
+
 def test_only_framenet_may_be_missing(tmp_path, caplog):
     assert gather_text(tmp_path, tmp_path / "out", [], ["framenet_v17"]) == {}
     assert "framenet_v17 is missing" in caplog.text

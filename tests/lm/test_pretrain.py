@@ -10,11 +10,12 @@ import yaml
 from support import TEXT
 
 from tlm.corpus.text import write_text
-from tlm.errors import InputError
+from tlm.errors import InputError, TlmError
 from tlm.lm import pretrain as pretraining
 from tlm.lm.architecture import TINY
 from tlm.lm.bilm import BiLM
 from tlm.lm.pretrain import Pretraining, pretrain, stream_batches
+from tlm.lm.pretraining_record import whole_curve
 
 SETTINGS = Pretraining(
     architecture=TINY,
@@ -90,6 +91,23 @@ def test_a_run_is_not_continued_with_other_settings_or_text(text, tmp_path):
         pretrain(text, TEXT, tmp_path / "run", brief.changed(seed=1), "cpu")
     with pytest.raises(InputError, match="other text"):
         pretrain(text / "a.txt", TEXT, tmp_path / "run", brief, "cpu")
+
+
+def test_a_run_starts_from_another_runs_model(text, tmp_path):
+    first = pretrain(text, TEXT, tmp_path / "first", SETTINGS, "cpu")
+    out, start = tmp_path / "second", tmp_path / "first" / "model"
+    more = Pretraining(updates=10, batch_positions=32, samples=12, checkpoints=1)
+    second = pretrain(text / "a.txt", TEXT, out, more, "cpu", start)
+    assert (second.architecture, second.softmax.words) == (TINY, first.softmax.words)
+    assert curve(out)[0][2] == pytest.approx(first.loss(TEXT))
+    assert second.loss(TEXT[:3]) < first.loss(TEXT[:3])
+    whole = whole_curve(json.loads((out / "pretraining.json").read_text()))
+    assert [point["update"] for point in whole] == [0, 10, 20, 30, 40, 40, 50]
+    assert whole[-1]["words"] == curve(tmp_path / "first")[-1][1] + curve(out)[-1][1]
+    with pytest.raises(InputError, match="another model"):
+        pretrain(text / "a.txt", TEXT, out, more, "cpu", out / "model")
+    with pytest.raises(TlmError, match="has a softmax"):
+        pretrain(text, TEXT, tmp_path / "third", more, "cpu", "untrained-bilm")
 
 
 def test_each_pass_has_every_sentence_once(text):

@@ -57,7 +57,6 @@ CORPORA: dict[str, tuple[list[str], Callable[[str], list[str]]]] = {
     "abc": (["rural.txt", "science.txt"], _lines),
     "brown": (["c[a-r][0-9][0-9]"], _untagged("/", _lines)),
     "europarl_raw": (["english/*.en"], lambda text: _lines(text.replace(" ' s ", "'s "))),
-    "framenet_v17": (["lu/*.xml"], _framenet_examples),
     "gutenberg": ([f"{author}-*.txt" for author in _PROSE_AUTHORS], _paragraphs),
     "masc_tagged": (["written/*.txt"], _untagged("_", _paragraphs)),
     "movie_reviews": (["neg/*.txt", "pos/*.txt"], _lines),
@@ -66,6 +65,7 @@ CORPORA: dict[str, tuple[list[str], Callable[[str], list[str]]]] = {
     "reuters": (["training/*", "test/*"], lambda text: re.split(r"\n {4,}", html.unescape(text))),
     "state_union": (["[0-9]*.txt"], _lines),
     "webtext": (["firefox.txt", "overheard.txt", "wine.txt"], _lines),
+    "framenet_v17": (["lu/*.xml"], _framenet_examples),
 }
 
 
@@ -124,16 +124,29 @@ def _sentences_of(corpora: Path, name: str) -> Iterator[list[str]]:
             yield from tokenise(passage, next(styles))
 
 
+def _hold_out(corpus_of: dict[str, str]) -> tuple[list[str], list[str]]:
+    """A sample of the lines and the rest, both shuffled."""
+    lines = [line for line, name in corpus_of.items() if name not in _OPTIONAL]
+    random.Random(0).shuffle(lines)
+    size = min(_HELD_OUT_SENTENCES, len(lines) // 10)
+    held_out, train = lines[:size], lines[size:]
+    if more := [line for line, name in corpus_of.items() if name in _OPTIONAL]:
+        train += more
+        random.Random(0).shuffle(train)
+    return held_out, train
+
+
 def gather_text(
     corpora: Path, out: Path, avoid: Text, names: Iterable[str] = tuple(CORPORA)
 ) -> dict[str, int]:
     """Write shuffled shards to ``out/train`` and a sample to ``out/held_out.txt``.
 
     No sentence appears twice, and none shares a fingerprint with `avoid`. Returns the number of
-    words kept from each corpus.
+    words kept from each corpus. FrameNet adds only to the shards, so a model that was trained
+    without it can be continued with it, and measured on the same sample.
     """
     forbidden = set().union(*map(fingerprints, avoid))
-    kept: dict[str, None] = {}
+    kept: dict[str, str] = {}
     words_kept: Counter[str] = Counter()
     with new_folder(out) as scratch:
         for name in progress(list(names), "gathering text"):
@@ -141,14 +154,12 @@ def gather_text(
                 line = " ".join(words)
                 is_usable = len(words) <= _LONGEST_SENTENCE and line not in kept
                 if is_usable and forbidden.isdisjoint(fingerprints(words)):
-                    kept[line] = None
+                    kept[line] = name
                     words_kept[name] += len(words)
-        lines = list(kept)
-        random.Random(0).shuffle(lines)
-        held_out = min(_HELD_OUT_SENTENCES, len(lines) // 10)
-        write_text(map(str.split, lines[:held_out]), scratch / "held_out.txt")
+        held_out, train = _hold_out(kept)
+        write_text(map(str.split, held_out), scratch / "held_out.txt")
         for shard in range(_SHARDS):
-            sentences = map(str.split, lines[held_out + shard :: _SHARDS])
+            sentences = map(str.split, train[shard::_SHARDS])
             write_text(sentences, scratch / "train" / f"{shard:02}.txt")
         write_json(scratch / "words.json", {"format": 1, "words": words_kept})
     return dict(words_kept)

@@ -22,17 +22,19 @@ from tlm.files import check_format, digest_files, read_json, write_json
 from tlm.lm.architecture import Architecture
 from tlm.lm.batching import batches_by_length
 from tlm.lm.bilm import BiLM
+from tlm.lm.catalog import load_lm
 from tlm.lm.checkpoint import restore_checkpoint, save_checkpoint
 from tlm.lm.device import seeded
 from tlm.lm.finetune import descend, warm_then_fade
 from tlm.lm.kernels import flushing_subnormals, training_precision
+from tlm.lm.pretraining_record import MODEL, RECORD, origin
 from tlm.lm.softmax import commonest_words
 from tlm.lm.team import Team, join_team, team_size
 from tlm.progress import progress
 from tlm.settings import Settings
 
 FORMAT = 1
-MODEL, RECORD, _CHECKPOINT = "model", "pretraining.json", "checkpoint.safetensors"
+_CHECKPOINT = "checkpoint.safetensors"
 _POOL_SENTENCES = 20_000
 _LONGEST_SENTENCE = 256
 _WARMUP_SHARE = 0.02
@@ -76,10 +78,12 @@ def pretrain(
     out: Path | str,
     settings: Pretraining | None = None,
     device: str | torch.device = "auto",
+    start: Path | str | None = None,
 ) -> BiLM:
     """Train on the file or folder `text`. The model goes to ``out/model``, its curve beside it.
 
     Called again after an interruption, it continues to the result it would have reached.
+    `start` names a BiLM to go on training, with its own architecture and vocabulary.
     """
     settings, out, files = settings or Pretraining(), Path(out), files_under(Path(text))
     if next(read_text(files), None) is None:
@@ -88,14 +92,18 @@ def pretrain(
         raise TlmError("there is no held-out text to measure the perplexity on")
     if settings.batches_per_update % team_size():
         raise TlmError(f"batches_per_update must be a multiple of the {team_size()} processes")
+    first = None if start is None else _trained_bilm(start)
+    if first is not None:
+        settings = settings.changed(
+            architecture=first.architecture, vocabulary=len(first.softmax.words)
+        )
     out.mkdir(parents=True, exist_ok=True)
     with join_team(device) as team, FileLock(out / ".lock") if team.is_leader else nullcontext():
         team.wait()
-        record = _open_record(out / RECORD, settings, files)
+        record = _open_record(out / RECORD, settings, files, start)
         if not (out / MODEL).exists():
             with seeded(settings.seed), flushing_subnormals():
-                words = commonest_words(read_text(files), settings.vocabulary)
-                model = BiLM(settings.architecture, words).to(team.device)
+                model = (first or _new_bilm(settings, files)).to(team.device)
                 _train(model, files, held_out, out, settings, record, team)
             if team.is_leader:
                 model.save(out / MODEL)
@@ -104,10 +112,24 @@ def pretrain(
     return BiLM.load(out / MODEL).to(team.device)
 
 
-def _open_record(path: Path, settings: Pretraining, files: list[Path]) -> dict[str, Any]:
-    text = digest_files(files)
+def _new_bilm(settings: Pretraining, files: list[Path]) -> BiLM:
+    return BiLM(settings.architecture, commonest_words(read_text(files), settings.vocabulary))
+
+
+def _trained_bilm(name: Path | str) -> BiLM:
+    model = load_lm(name, "cpu")
+    if not (isinstance(model, BiLM) and model.has_loss):
+        raise TlmError(f"pre-training can continue only a BiLM that has a softmax, not {name}")
+    return model
+
+
+def _open_record(
+    path: Path, settings: Pretraining, files: list[Path], start: Path | str | None
+) -> dict[str, Any]:
+    text, began = digest_files(files), origin(start)
     if not path.exists():
-        return {"format": FORMAT, "settings": settings.model_dump(), "text": text, "curve": []}
+        plan = {"settings": settings.model_dump(), "text": text, **began}
+        return {"format": FORMAT, **plan, "curve": []}
     record = read_json(path)
     check_format(path, record, FORMAT)
     earlier, done = Pretraining(**record["settings"]), record["curve"][-1]["update"]
@@ -116,6 +138,8 @@ def _open_record(path: Path, settings: Pretraining, files: list[Path]) -> dict[s
         raise InputError(path, None, "this run began with other settings; use a new folder")
     if record["text"] != text:
         raise InputError(path, None, "this run began with other text; use a new folder")
+    if record.get("start") != began.get("start"):
+        raise InputError(path, None, "this run began from another model; use a new folder")
     if settings != earlier:
         _log.warning("This run will take %d updates, not %d.", settings.updates, earlier.updates)
         record.setdefault("replanned", []).append({"at": done, "from": earlier.updates})
