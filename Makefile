@@ -13,7 +13,7 @@ TO_CUDA := /- pytorch-cpu/d; /- torchvision/d; s/- pip:/&\n      - torch\n      
 export PATH := $(abspath $(ENV))/bin:$(PATH)
 
 .NOTPARALLEL:
-.PHONY: all env conll2000 notebooks book lab test lint
+.PHONY: all env conll2000 notebooks book readme lab test lint
 
 all: $(if $(filter params/quickstart.yaml params/conll2000.yaml,$(PARAMS)),conll2000) notebooks book
 
@@ -44,6 +44,9 @@ notebooks: $(READY)
 
 book: $(READY)
 	@"$(ENV)/bin/tlm" book
+
+readme: $(READY)
+	"$(ENV)/bin/python" -m tlm.report.readme
 
 lab: $(READY)
 	"$(ENV)/bin/jupyter" lab notebooks/03_transductive_finetune.md

@@ -15,7 +15,11 @@ parse:
   myst_enable_extensions: [deflist, dollarmath]
 
 sphinx:
+  extra_extensions: [sphinx.ext.autodoc]
   config:
+    autodoc_default_options: {members: true, member-order: bysource}
+    autodoc_typehints: none
+    default_role: literal
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     myst_heading_anchors: 3

@@ -10,11 +10,20 @@ parts:
       - file: notebooks/05_evaluate
   - caption: Results
     chapters:
-      - file: book/gains
+      - file: book/table_1
+      - file: book/table_2
+      - file: book/table_3
+      - file: book/table_4
+      - file: book/table_5
       - file: book/errors
       - file: book/tuning
-      - file: book/runs
+  - caption: Appendices
+    chapters:
+      - file: book/statistics
       - file: book/departures
+      - file: book/runs
+      - file: book/glossary
+      - file: book/references
   - caption: Manual
     chapters:
       - file: book/manual/install
@@ -27,5 +36,6 @@ parts:
       - file: book/manual/speed
       - file: book/manual/command_line
       - file: book/manual/python
+      - file: book/manual/api
       - file: book/manual/stored_formats
       - file: book/manual/development

@@ -45,3 +45,5 @@ dependencies:
       - fairscale==0.4.13
       # For the benchmark's peer, transformers' Trainer.
       - accelerate
+      # The tests open the book in the machine's own Chromium.
+      - playwright

@@ -1,8 +1,9 @@
+import shutil
 import string
 
 import pytest
 import torch
-from support import TEXT, file_server, shared
+from support import TEXT, file_server, missing, shared
 
 from tlm.lm.architecture import TINY
 from tlm.lm.bilm import BiLM
@@ -71,6 +72,16 @@ def cuda():
     if not torch.cuda.is_available():
         pytest.skip("needs a GPU")
     return torch.device("cuda")
+
+
+@pytest.fixture
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
+    program = next(found, None) or missing("Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -5,7 +5,14 @@ import pytest
 
 from tlm.errors import TlmError
 from tlm.evaluation.f1 import Counts
-from tlm.evaluation.significance import gain_interval, holm, permutation_test
+from tlm.evaluation.significance import (
+    Term,
+    gain_interval,
+    holm,
+    permutation_test,
+    sum_interval,
+    sum_test,
+)
 
 
 def system(random, gold, skill):
@@ -65,3 +72,50 @@ def test_counts_from_different_test_sets_are_refused(other):
 
 def test_holm_by_hand():
     assert holm([0.04, 0.01, 0.03, 0.6, 0.7]) == pytest.approx([0.12, 0.05, 0.12, 1, 1])
+
+
+def noisy_counts(random, seeds, sentences, recall):
+    gold = np.full((seeds, sentences), 4)
+    return np.stack([gold, gold, random.binomial(gold, recall)], axis=-1)
+
+
+def test_terms_on_one_test_set_are_resampled_together():
+    random = np.random.default_rng(0)
+    first, second = (noisy_counts(random, 1, 300, recall) for recall in (0.7, 0.72))
+    alone = gain_interval(first, second)
+    shared = [Term(first, second, "a", 0.25)] * 4
+    assert sum_interval(shared) == pytest.approx(alone)
+    assert sum_test(shared) == permutation_test(first, second)
+    apart = sum_interval([Term(first, second, name, 0.25) for name in "abcd"])
+    assert apart.high - apart.low == pytest.approx((alone.high - alone.low) / 2, rel=0.05)
+    nothing = sum_interval([Term(first, second, "a", 1), Term(first, second, "a", -1)])
+    assert nothing[:3] == pytest.approx((0, 0, 0), abs=1e-9)
+
+
+def test_a_sums_interval_covers_noise_that_the_terms_of_a_seed_share():
+    random, covered = np.random.default_rng(1), 0
+    for _ in range(200):
+        luck = random.normal(0, 0.02, (3, 1))
+        terms = [
+            Term(
+                noisy_counts(random, 3, 200, 0.7), noisy_counts(random, 3, 200, 0.71 + luck), n, 0.2
+            )
+            for n in range(5)
+        ]
+        interval = sum_interval(terms, rounds=50)
+        covered += interval.low < 1 < interval.high
+    assert 186 <= covered < 200
+
+
+def test_a_sums_p_value_is_that_of_every_possible_swap():
+    random = np.random.default_rng(2)
+    sides = [[noisy_counts(random, 1, 4, recall)[0] for recall in (0.5, 0.8)] for _ in range(3)]
+    coins_of = {0: slice(0, 4), 1: slice(0, 4), 2: slice(4, 8)}
+
+    def total(coins):
+        signs = [1 - 2 * np.array(coins[coins_of[n]]) for n in range(3)]
+        return abs(sum(s @ (b - a)[:, 2] for s, (a, b) in zip(signs, sides, strict=True)))
+
+    exact = np.mean([total(c) >= total([0] * 8) for c in itertools.product([0, 1], repeat=8)])
+    terms = [Term(*pair, name) for pair, name in zip(sides, "aab", strict=True)]
+    assert sum_test(terms) == pytest.approx(exact, abs=0.01)

@@ -1,5 +1,4 @@
 import csv
-import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -12,19 +11,9 @@ from tlm.corpus.sentence import Sentence
 from tlm.evaluation.f1 import Counts, compare, sentence_counts
 from tlm.files import read_json
 from tlm.lm.catalog import SHIPPED_BILM, load_lm
-from tlm.report import paper, tables
+from tlm.report import paper, readme, tables
 from tlm.report.adaptation import vector_shifts, word_gains
 from tlm.report.domains import distances, familiarity
-from tlm.study.ledger import Ledger
-
-
-@pytest.fixture(scope="module")
-def study():
-    """The committed runs, without those that a user has added since."""
-    ledger = Ledger(ROOT / "book" / "results")
-    command = ["git", "ls-files", "--others", ledger.folder]
-    added = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
-    return [run for run in ledger.current() if run.key not in added and run.is_in_study]
 
 
 def test_gains_compare_conditions_over_the_seeds_that_they_share(study):
@@ -52,14 +41,9 @@ def test_the_committed_counts_follow_from_the_committed_spans(study, open_corpor
 
 
 def test_the_readme_quotes_the_ledger(study):
-    gained = tables.readable(tables.gains(study))
-    expected = [
-        f"| {pair} | {task} | {lm} | {seeds} | {base:.2f} | {t:.2f} "
-        f"| {gain:+.2f} ({interval}) | {p:.4f} |"
-        for task, pair, lm, seeds, base, t, gain, interval, p, _ in gained.values
-    ]
-    quoted = [line for line in (ROOT / "README.md").read_text().splitlines() if " → " in line]
-    assert [line for line in quoted if line.startswith("|")] == expected
+    text = (ROOT / "README.md").read_text()
+    assert readme.with_results(text, study) == text != readme.with_results(text, [])
+    assert readme.figure_stamp(study).encode() in (ROOT / readme.FIGURE).read_bytes()
 
 
 def test_the_papers_figures_are_the_papers():

@@ -4,7 +4,8 @@ Every function takes counts of gold, predicted and correct units, shaped (senten
 seed or (seeds, sentences, 3) for several. A gain is the mean over seeds of F1(second) - F1(first).
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,36 +38,81 @@ def _paired(first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, np.ndarray
     return one.swapaxes(0, 1), other.swapaxes(0, 1)
 
 
-def _gain(first_totals: np.ndarray, second_totals: np.ndarray) -> np.ndarray:
-    return (f1_of(second_totals) - f1_of(first_totals)).mean(-1)
+class Term(NamedTuple):
+    """One gain in a weighted sum of gains. Terms with one `test_set` have the same sentences."""
+
+    first: ArrayLike
+    second: ArrayLike
+    test_set: Hashable = None
+    weight: float = 1.0
 
 
-def _block_sizes(rounds: int, sentences: int) -> Iterator[int]:
-    most = max(1, _CELLS_AT_ONCE // sentences)
-    return (min(most, rounds - done) for done in range(0, rounds, most))
+class _TestSet(NamedTuple):
+    """All the terms of a test set: (sentences, runs, 3) twice, and each run's weight."""
+
+    one: np.ndarray
+    other: np.ndarray
+    weights: np.ndarray
+
+    def gain(self, first_totals: np.ndarray, second_totals: np.ndarray) -> np.ndarray:
+        return (f1_of(second_totals) - f1_of(first_totals)) @ self.weights
+
+    def block_sizes(self, rounds: int) -> Iterator[int]:
+        most = max(1, _CELLS_AT_ONCE // len(self.one))
+        return (min(most, rounds - done) for done in range(0, rounds, most))
+
+    def swapped(self, swaps: int, random: np.random.Generator) -> np.ndarray:
+        differences, gains = self.other - self.one, []
+        for size in self.block_sizes(swaps):
+            coins = random.integers(2, size=(size, len(self.one)), dtype=bool)
+            moved = np.tensordot(coins.astype(float), differences, 1)
+            gains.append(self.gain(self.one.sum(0) + moved, self.other.sum(0) - moved))
+        return np.concatenate(gains)
+
+    def resampled(self, rounds: int, random: np.random.Generator) -> np.ndarray:
+        sentences, gains = len(self.one), []
+        for size in self.block_sizes(rounds):
+            times = random.multinomial(sentences, np.full(sentences, 1 / sentences), size)
+            gains.append(self.gain(*(np.tensordot(times, side, 1) for side in self[:2])))
+        return np.concatenate(gains)
+
+
+def _arrange(terms: Sequence[Term]) -> tuple[list[_TestSet], np.ndarray]:
+    """The terms by test set, and their weighted sum for each seed."""
+    grouped, by_seed = defaultdict(list), []
+    for term in terms:
+        one, other = _paired(term.first, term.second)
+        seeds = one.shape[1]
+        grouped[term.test_set].append((one, other, np.full(seeds, term.weight / seeds)))
+        by_seed.append(term.weight * (f1_of(other.sum(0)) - f1_of(one.sum(0))))
+    if len({len(gains) for gains in by_seed}) != 1:
+        raise TlmError("a sum of gains needs one term or more, all with the same seeds")
+    if any(len({len(one) for one, _, _ in group}) > 1 for group in grouped.values()):
+        raise TlmError("the terms of one test set differ in their number of sentences")
+    columns = (zip(*group, strict=True) for group in grouped.values())
+    return [_TestSet(*map(np.hstack, parts)) for parts in columns], np.sum(by_seed, axis=0)
 
 
 def swapped_gains(
     first: ArrayLike, second: ArrayLike, swaps: int = 10_000, seed: int = 0
 ) -> np.ndarray:
     """The gains if each sentence's two outputs were exchanged at the toss of a coin."""
-    one, other = _paired(first, second)
-    random, differences, gains = np.random.default_rng(seed), other - one, []
-    for size in _block_sizes(swaps, len(one)):
-        coins = random.integers(2, size=(size, len(one)), dtype=bool)
-        moved = np.tensordot(coins.astype(float), differences, 1)
-        gains.append(_gain(one.sum(0) + moved, other.sum(0) - moved))
-    return np.concatenate(gains)
+    (test_set,), _ = _arrange([Term(first, second)])
+    return test_set.swapped(swaps, np.random.default_rng(seed))
 
 
 def permutation_test(
     first: ArrayLike, second: ArrayLike, swaps: int = 10_000, seed: int = 0
 ) -> float:
     """The two-sided p-value of the paired permutation test over sentences."""
-    one, other = _paired(first, second)
-    observed = abs(_gain(one.sum(0), other.sum(0)))
-    as_large = np.abs(swapped_gains(first, second, swaps, seed)) >= observed - _TIE
-    return (int(as_large.sum()) + 1) / (swaps + 1)
+    return sum_test([Term(first, second)], swaps, seed)
+
+
+def sum_test(terms: Sequence[Term], swaps: int = 10_000, seed: int = 0) -> float:
+    """`permutation_test` of a weighted sum of gains. A sentence is swapped in all its terms."""
+    (test_sets, by_seed), random = _arrange(terms), np.random.default_rng(seed)
+    swapped = np.sum([test_set.swapped(swaps, random) for test_set in test_sets], axis=0)
+    return (int((np.abs(swapped) >= abs(by_seed.mean()) - _TIE).sum()) + 1) / (swaps + 1)
 
 
 def gain_interval(
@@ -77,13 +123,21 @@ def gain_interval(
     The sentences' margin comes from a paired bootstrap. The seeds' comes from Student's t, since
     a bootstrap of three values is far too narrow. They add in quadrature, which errs wide.
     """
-    one, other = _paired(first, second)
-    random, (sentences, seeds, _), resampled = np.random.default_rng(seed), one.shape, []
-    for size in _block_sizes(rounds, sentences):
-        times = random.multinomial(sentences, np.full(sentences, 1 / sentences), size)
-        resampled.append(_gain(np.tensordot(times, one, 1), np.tensordot(times, other, 1)))
-    by_seed, quantile = f1_of(other.sum(0)) - f1_of(one.sum(0)), (1 + level) / 2
-    margin = stats.norm.ppf(quantile) * np.concatenate(resampled).std()
+    return sum_interval([Term(first, second)], level, rounds, seed)
+
+
+def sum_interval(
+    terms: Sequence[Term], level: float = 0.95, rounds: int = 2000, seed: int = 0
+) -> Interval:
+    """`gain_interval` of a weighted sum of gains, such as the mean of a table.
+
+    Terms are not independent: they share sentences, and a seed's terms share models. So a test
+    set is resampled once for all its terms, and each seed gives one value of the whole sum.
+    """
+    (test_sets, by_seed), random = _arrange(terms), np.random.default_rng(seed)
+    resampled = np.sum([test_set.resampled(rounds, random) for test_set in test_sets], axis=0)
+    seeds, quantile = len(by_seed), (1 + level) / 2
+    margin = stats.norm.ppf(quantile) * resampled.std()
     if seeds > 1:
         margin = np.hypot(margin, stats.t.ppf(quantile, seeds - 1) * stats.sem(by_seed))
     gain = float(by_seed.mean())

@@ -74,6 +74,14 @@ def table(frame: pd.DataFrame, decimals: int = 2, empty: str = "Nothing to show.
     return Html(f'<div style="overflow-x:auto;margin-bottom:.8em">{markup}</div>')
 
 
+def caption(text: str) -> Html:
+    return Html(f'<p style="margin-bottom:.3em"><b>{escape(text)}</b></p>')
+
+
+def folded(summary: str, content: Html) -> Html:
+    return Html(f"<details><summary>{escape(summary)}</summary>{content.markup}</details>")
+
+
 def _highlighted(words: Words, spans: Spans, gold: Spans, predicate: int | None) -> str:
     marked = [escape(word) for word in words]
     if predicate is not None:

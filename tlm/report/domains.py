@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
-from tlm.corpus.corpus import Corpus
+from tlm.corpus.catalog import load_corpus
+from tlm.corpus.corpus import Corpus, Split
 from tlm.corpus.distance import distance, word_counts
 from tlm.corpus.sentence import Sentence, Task, count, gold_spans, text_of
 from tlm.lm.bilm import BiLM
@@ -21,6 +22,17 @@ def corpus_table(corpus: Corpus) -> pd.DataFrame:
     )
     sizes = frame[["domain", "part", "sentences", "tokens", "predicates"]]
     return sizes.loc[:, (sizes != 0).any()]
+
+
+def corpus_facts() -> dict[str, Any]:
+    """The sizes of the open corpora, which ``book/corpora.json`` keeps for a build without them."""
+    parts = [("ewt", "study"), ("ewt", "official"), ("conll2000", "official")]
+    sizes = {
+        f"{name} {split}": corpus_table(load_corpus(name, cast(Split, split))).to_dict("records")
+        for name, split in parts
+    }
+    apart = distances(load_corpus("ewt")).round(4).to_dict("records")
+    return {"format": 1, "sizes": sizes, "distances": apart}
 
 
 def span_table(sentences: list[Sentence], tasks: Iterable[Task]) -> pd.DataFrame:

@@ -42,7 +42,7 @@ def pretraining_curve(curve: Curve) -> None:
     axes.set(xlabel="words trained on (millions)", ylabel="held-out perplexity")
 
 
-def _panels(frame: pd.DataFrame) -> dict[str, Any]:
+def panels(frame: pd.DataFrame) -> dict[str, Any]:
     """A panel for each task and LM in `frame`, coloured by condition."""
     panel = frame["task"] + (", " + frame["LM"] if "LM" in frame else "")
     return {
@@ -58,13 +58,15 @@ def _panels(frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def learning_curves(curves: pd.DataFrame) -> None:
-    """One line for each task, condition and seed."""
+    """One line for each task, pair, condition and seed."""
+    curves = curves.assign(line=curves["seed"].astype(str) + curves.get("pair", ""))
     grid = sns.relplot(
-        **_panels(curves),
+        **panels(curves),
         kind="line",
         x="epoch",
         y="dev_f1",
-        units="seed",
+        units="line",
+        linewidth=1,
         estimator=None,
         facet_kws={"sharey": False, "sharex": False},
     )
@@ -78,7 +80,7 @@ def by_group(frame: pd.DataFrame, group: str, value: str, **labels: str) -> None
     if frame.empty:
         return
     grid = sns.catplot(
-        **_panels(frame),
+        **panels(frame),
         kind="bar",
         y=group,
         x=value,

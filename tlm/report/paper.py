@@ -54,6 +54,57 @@ _BENCHMARKS = {
     ("conll2012", "all", "all"): {"base": 86.2, "T": 86.6},
 }
 
+# Tables 2 to 4: each source's mean over the targets, by the two conditions that a table compares.
+# Tables 2 and 3 disagree on T for roles from tc; both are as printed.
+SOURCE_MEANS = {
+    ("chunk", "base", "T"): (
+        [90.3, 91.0, 89.5, 91.8, 86.3, 86.7, 91.4],
+        [90.8, 91.6, 90.4, 92.3, 87.3, 87.6, 92.0],
+    ),
+    ("srl", "base", "T"): (
+        [78.4, 79.6, 77.4, 81.0, 73.1, 71.2, 76.4],
+        [79.3, 80.4, 78.5, 81.7, 74.0, 71.9, 77.1],
+    ),
+    ("chunk", "CU", "T"): (
+        [90.4, 91.1, 90.0, 92.1, 87.1, 87.1, 91.8],
+        [90.8, 91.6, 90.4, 92.3, 87.3, 87.6, 92.0],
+    ),
+    ("srl", "CU", "T"): (
+        [78.6, 79.8, 77.9, 81.1, 73.5, 71.3, 76.6],
+        [79.3, 80.4, 78.5, 81.7, 74.0, 71.6, 77.1],
+    ),
+    ("chunk", "U", "U+T"): (
+        [90.5, 91.3, 90.2, 92.1, 87.3, 87.2, 91.8],
+        [91.0, 91.6, 90.6, 92.5, 87.7, 87.6, 92.2],
+    ),
+    ("srl", "U", "U+T"): (
+        [79.0, 80.1, 78.3, 81.5, 73.6, 71.4, 76.8],
+        [79.4, 80.6, 78.7, 81.9, 74.3, 72.0, 77.2],
+    ),
+}
+
+# Table 1: thousands of sentences and of predicates in train, dev and test, as printed.
+SIZES = {
+    "bc": (11.8, 28.9, 2.1, 5.0, 2.0, 5.4),
+    "bn": (10.6, 3.1, 1.2, 3.9, 1.2, 3.7),
+    "mz": (6.9, 2.4, 0.6, 2.1, 0.7, 2.6),
+    "nw": (34.9, 96.6, 5.8, 16.6, 1.8, 5.8),
+    "pt": (21.5, 34.9, 1.7, 2.5, 1.2, 2.8),
+    "tc": (12.8, 16.2, 1.6, 2.0, 1.3, 1.7),
+    "wb": (16.9, 20.0, 2.3, 2.8, 0.9, 2.2),
+}
+
+# Table 5's other systems, on CoNLL-2000, CoNLL-2005's WSJ and Brown, and CoNLL-2012.
+OTHER_SYSTEMS = {
+    "Clark et al. (2018)": (97.0, None, None, None),
+    "Peters et al. (2017)": (96.4, None, None, None),
+    "Hashimoto et al. (2017)": (95.8, None, None, None),
+    "Wang et al. (2019)": (None, 88.2, 79.3, 86.4),
+    "Li et al. (2019)": (None, 87.7, 80.5, 86.0),
+    "Ouchi et al. (2018)": (None, 87.6, 78.7, 86.2),
+    "He et al. (2018)": (None, 87.4, 80.4, 85.5),
+}
+
 
 def licensed_f1(corpus: str, task: str, source: str, target: str, condition: str) -> float | None:
     """The paper's F1 for ``base`` or ``T`` on CoNLL-2005 or CoNLL-2012, if it gives one."""

@@ -11,8 +11,12 @@ import pandas as pd
 from tlm.corpus import licensed
 from tlm.evaluation.mistakes import BANDS
 from tlm.evaluation.significance import gain_interval, holm, permutation_test
+from tlm.files import read_json
+from tlm.lm.catalog import SHIPPED_BILM
+from tlm.lm.pretraining_record import RECORD, core_seconds
 from tlm.report.paper import licensed_f1
 from tlm.study.conditions import Condition
+from tlm.study.ledger import current_among
 from tlm.study.run import Run
 
 TASK_NAMES = {"chunk": "chunks", "srl": "roles"}
@@ -203,6 +207,25 @@ def perplexity_table(runs: Iterable[Run]) -> pd.DataFrame:
     keys = ["corpus", "target", "LM", "condition", "text"]
     once = pd.DataFrame(rows).drop_duplicates([*keys, "seed"])
     return once.groupby(keys, sort=False, as_index=False)[["before", "after"]].mean()
+
+
+def compute_table(runs: Sequence[Run]) -> pd.DataFrame:
+    """Core-hours, as seconds times threads, of all the work behind the book."""
+    current = {run.key for run in current_among(runs) if run.is_in_study}
+    parts = {
+        "the study's runs": [run for run in runs if run.key in current],
+        "trials": [run for run in runs if run.is_in_tuning_study],
+        "superseded runs": [run for run in runs if run.is_in_study and run.key not in current],
+    }
+    hours = {"pre-training the BiLM": core_seconds(read_json(SHIPPED_BILM / RECORD)) / 3600}
+    counted: set[str] = set()
+    for name, part in parts.items():
+        stages = {s["key"]: s for run in part for s in run.stages if s["key"] not in counted}
+        hours[name] = sum(s["seconds"] * s["threads"] for s in stages.values()) / 3600
+        counted |= stages.keys()
+    return pd.DataFrame(
+        [*hours.items(), ("all", sum(hours.values()))], columns=["work", "core-hours"]
+    )
 
 
 def cost_table(runs: Iterable[Run]) -> pd.DataFrame:

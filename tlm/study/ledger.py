@@ -48,10 +48,11 @@ class Ledger:
             scratch.write_bytes(lzma.compress(document.encode()))
         return True
 
-    def runs(self) -> list[Run]:
-        """Every run, current or superseded, oldest first."""
+    def runs(self, with_spans: bool = True) -> list[Run]:
+        """Every run, current or superseded, oldest first. The spans take most of the time."""
         paths = [p for p in self.folder.glob(f"*/*{_SUFFIX}") if not p.name.startswith(".")]
-        return sorted(map(read_run, paths), key=lambda run: (run.recorded, run.key))
+        runs = (read_run(path, with_spans) for path in paths)
+        return sorted(runs, key=lambda run: (run.recorded, run.key))
 
     def current(self) -> list[Run]:
         """The runs that tables use: those not outdated, and of two with one identity the later."""
@@ -85,14 +86,13 @@ def _to_document(run: Run) -> dict[str, Any]:
     return {"format": FORMAT, **vars(run), "predicted": predicted, "counts": counts}
 
 
-def _from_document(document: dict[str, Any]) -> Run:
+def _from_document(document: dict[str, Any], with_spans: bool) -> Run:
     values = {field.name: document[field.name] for field in fields(Run) if field.name in document}
     stored = document["predicted"]
     rows = zip(stored["start"], stored["width"], stored["label"], strict=True)
     spans = (Span(start, start + width - 1, label) for start, width, label in rows)
-    values["predicted"] = [
-        tuple([next(spans) for _ in range(n)]) for n in stored["spans_per_query"]
-    ]
+    sizes = stored["spans_per_query"] if with_spans else []
+    values["predicted"] = [tuple([next(spans) for _ in range(n)]) for n in sizes]
     columns = (document["counts"][name] for name in Counts._fields)
     values["counts"] = [Counts(*row) for row in zip(*columns, strict=True)]
     values["slices"] = {
@@ -103,10 +103,10 @@ def _from_document(document: dict[str, Any]) -> Run:
     return Run(**values)
 
 
-def read_run(path: Path) -> Run:
+def read_run(path: Path, with_spans: bool = True) -> Run:
     try:
         document = json.loads(lzma.decompress(path.read_bytes()))
         check_format(path, document, FORMAT)
-        return _from_document(document)
+        return _from_document(document, with_spans)
     except (OSError, lzma.LZMAError, ValueError, KeyError, TypeError, StopIteration) as error:
         raise InputError(path, None, f"not a readable run ({error!r})") from None

@@ -1,0 +1,113 @@
+import base64
+import csv
+import io
+import re
+
+import pandas as pd
+import pytest
+from invented_study import invented_run, invented_study
+from support import ROOT, shared
+
+from tlm.files import read_json
+from tlm.report import analysis, chapters, layouts, paper
+from tlm.report.benchmarks import benchmark_gains
+from tlm.report.domains import corpus_facts
+from tlm.report.downloads import downloads
+from tlm.report.grid import grids
+
+PAIR = "base", "T"
+
+
+def rows_of(name):
+    with shared("paper", name).open() as file:
+        return list(csv.reader(file))[1:]
+
+
+def files_in(html):
+    found = re.findall(r'download="([^"]*)" href="[^,]*,([^"]*)"', html.markup)
+    return {name: base64.b64decode(data).decode() for name, data in found}
+
+
+@pytest.fixture(scope="module")
+def runs():
+    """F1 is 60 plus the target's letters; T adds the source's, and each seed a point."""
+    return invented_study(lambda s, t, c, seed: 60 + len(t) + len(s) * (c == "T") + seed)
+
+
+def test_table_2_has_sources_in_rows_and_says_what_is_missing(runs):
+    kept = [run for run in runs if (run.source, run.target) != ("weblog", "email")]
+    grid, empty = grids(kept, "chunk", PAIR)
+    table = layouts.pairs(grid.by_pair, grid.by_source, grid.domains).set_index("source")
+    assert table.loc["email", "newsgroup"] == "69.5 / 74.5*"
+    assert table.loc["email", "mean"] == "67.3 / 72.3*"
+    assert table.loc["weblog", ["email", "mean"]].tolist() == ["not run"] * 2
+    assert grid.by_pair["Holm p"].tolist() == pytest.approx([24 / 10_001] * 24)
+    assert chapters.table_2([empty]).markup.count("not run") == 30
+    assert "67.8 (4 of 5)" in chapters.SourceMeans(3, PAIR, kept).ours().markup
+
+
+def test_a_licence_holders_runs_get_tables_of_their_own():
+    names = {"corpus": "conll2012", "split": "official", "lm": "elmo-original", "profile": "paper"}
+    runs = [invented_run("srl", "nw", "bc", c, 0, 80 + 5 * (c == "T"), **names) for c in PAIR]
+    runs += [invented_run("srl", "all", "all", c, 0, 85, **names) for c in PAIR]
+    assert not any(grid.cells for grid in grids(runs, "srl", PAIR))
+    assert "80.0 / 85.0*" in chapters.table_2(grids(runs, "srl", PAIR, "conll2012")).markup
+    assert "not been run" in chapters.table_2(grids(runs, "chunk", PAIR, "conll2012")).markup
+    table = layouts.benchmarks(benchmark_gains(runs)).set_index("system")["CoNLL-2012"]
+    names = ["the paper, T", "our ELMo, paper heads, T", "our BiLM, T"]
+    assert table[names].tolist() == ["86.6*", "85.0", "not run"]
+
+
+def test_the_papers_tables_are_the_papers():
+    assert {name: tuple(map(float, rest)) for name, *rest in rows_of("table_1.csv")} == paper.SIZES
+    conditions = {"2": PAIR, "3": ("CU", "T"), "4": ("U", "U+T")}
+    for number, task, source, target, condition, f1 in rows_of("tables_2_to_4.csv"):
+        if target == "average":
+            means = layouts.papers_sources(task, conditions[number]).set_index("source")
+            assert means.loc[source, condition] == float(f1)
+    table = layouts.benchmarks(pd.DataFrame()).set_index("system")
+    table.columns = ["conll2000", "conll2005-wsj", "conll2005-brown", "conll2012", "web"]
+    printed = rows_of("table_5.csv")
+    for system, benchmark, f1, is_significant in printed:
+        row = f"the paper, {system}" if system in PAIR else system
+        assert table.loc[row, benchmark] == f1 + "*" * (is_significant == "yes")
+    assert table.map(lambda cell: cell[0].isdigit()).sum().sum() == len(printed)
+
+
+def test_table_1_counts_the_corpora(open_corpora):
+    facts = read_json(ROOT / "book" / "corpora.json")
+    assert facts == corpus_facts()
+    email = layouts.sizes(facts["sizes"]["ewt study"]).set_index("domain").loc["email"]
+    assert email.tolist() == [2542, 6337, 524, 1155, 1834, 4200]
+
+
+def test_the_error_analysis_adds_up_the_pairs_of_different_domains(runs):
+    pooled = analysis.pooled(grids(runs, "chunk", PAIR))
+    assert [(run.seed, run.condition) for run in pooled] == [(s, c) for s in (0, 1) for c in PAIR]
+    ((_, _, _, gold, *f1),) = analysis.slice_gains(pooled, "label").values.tolist()
+    assert [gold, *f1] == pytest.approx([20 * 800, 67.3, 74.1, 6.8, 6.8, 6.8])
+    (flips,) = analysis.flip_table(pooled).to_dict("records")
+    assert flips["fixed by T"] - flips["broken by T"] == pytest.approx(0.068 * gold)
+    assert flips["fixed by another seed"] > 0
+    (confused,) = analysis.confusion_table(pooled)[list(PAIR)].values.tolist()
+    assert confused == pytest.approx([0.327 * gold, 0.259 * gold])
+    assert analysis.mended_table(pooled[:1])["F1"].tolist() == pytest.approx([66.8] + [100] * 6)
+
+
+def test_the_gain_is_found_to_follow_what_it_was_made_from():
+    runs = invented_study(lambda s, t, c, seed: 60 + len(t) * (c == "T"), seeds=[0])
+    factors = analysis.factor_table(grids(runs, "chunk", PAIR))
+    (found,) = analysis.correlations(factors.round(6)).to_dict("records")
+    assert [found["test words"], found["fall in perplexity (%)"]] == pytest.approx([1, -1])
+    assert analysis.correlations(factors[factors["target"] == "email"]).empty
+
+
+def test_downloads_keep_text_as_text():
+    frame = pd.DataFrame({"=name": ["=SUM(A1)", "50% & $x$_"], "gain": [-0.5, 1 / 3]})
+    files = files_in(downloads('A "table"', frame))
+    assert list(csv.reader(io.StringIO(files["a_table.csv"]))) == [
+        ["'=name", "gain"],
+        ["'=SUM(A1)", "-0.5000"],
+        ["50% & $x$_", "0.3333"],
+    ]
+    assert r"50\% \& \$x\$\_ & 0.33 \\" in files["a_table.tex"]

@@ -1,0 +1,70 @@
+import pytest
+from invented_study import invented_run, invented_study
+
+from tlm.report import claims
+from tlm.report.claims import ACROSS, EVERYWHERE, MORE_ACROSS, ON_BENCHMARKS, OVER_CU, OVER_U
+
+
+def verdicts(runs):
+    judged = claims.claims(runs)
+    return judged[(judged["task"] == "chunks") & (judged["LM"] == "BiLM")].set_index("claim")
+
+
+def gaining(gain):
+    return invented_study(lambda s, t, c, seed: 70 + (gain(s, t, seed) if c == "T" else 0))
+
+
+def test_with_no_runs_nothing_is_tested_and_the_papers_figures_stand():
+    judged = claims.claims([])
+    assert set(judged["verdict"]) == {"not tested"}
+    theirs = judged[judged["LM"] == "BiLM"].pivot_table("the paper's gain", "claim", "task")
+    expected = {
+        ACROSS: [0.76, 0.85],
+        EVERYWHERE: [0.70, 0.79],
+        MORE_ACROSS: [0.76 - 0.31, 0.85 - 0.41],
+        OVER_CU: [2.4 / 7, 3.8 / 7],
+        OVER_U: [2.8 / 7, 3.4 / 7],
+        ON_BENCHMARKS: [0.1, 0.4],
+    }
+    for claim, gains in expected.items():
+        assert theirs.loc[claim].tolist() == pytest.approx(gains, abs=0.01)
+    assert "No pair" in claims.headline(judged)
+
+
+def test_claims_that_hold():
+    judged = verdicts(gaining(lambda source, target, _: 1 if source == target else 3))
+    assert judged["verdict"].tolist() == ["held"] * 3 + ["not tested"] * 3
+    assert judged["gain"].tolist()[:3] == pytest.approx([3, 2.6, 2])
+    assert judged.loc[EVERYWHERE, "basis"] == "25 pairs, ahead in 25"
+
+
+def test_one_pair_that_is_surely_worse_refutes_everywhere_and_nothing_else():
+    judged = verdicts(gaining(lambda *pair: -6 if pair[:2] == ("email", "weblog") else 3))
+    assert judged.loc[[ACROSS, EVERYWHERE], "verdict"].tolist() == ["held", "failed"]
+    judged = verdicts(gaining(lambda *pair: -0.25 if pair[:2] == ("email", "weblog") else 3))
+    assert judged.loc[EVERYWHERE, "verdict"] == "cannot be told"
+
+
+def test_seeds_that_disagree_leave_it_open_and_a_loss_fails():
+    judged = verdicts(gaining(lambda source, target, seed: [0.5, 3][seed]))
+    assert judged.loc[ACROSS, "gain"] == pytest.approx(1.75)
+    assert judged.loc[ACROSS, "verdict"] == "cannot be told"
+    assert verdicts(gaining(lambda *_: -2)).loc[ACROSS, "verdict"] == "failed"
+
+
+def test_a_part_of_the_table_says_so_and_cannot_show_everywhere():
+    runs = [run for run in gaining(lambda *_: 3) if run.source == "email" != run.target]
+    runs = [run for run in runs if (run.target, run.seed) != ("weblog", 1)]
+    words = claims.in_words(verdicts(runs))
+    assert words["verdict"].tolist()[:3] == ["held", "cannot be told", "not tested"]
+    assert words["from"][0] == "4 of 20 pairs; 1 seed"
+
+
+def test_each_claim_compares_its_own_conditions():
+    scores = {"base": 60, "CU": 66, "T": 64, "U": 65, "U+T": 68}
+    runs = invented_study(lambda s, t, condition, seed: scores[condition], scores, seeds=[0])
+    official = {"corpus": "conll2000", "split": "official"}
+    runs += [invented_run("chunk", "wsj", "wsj", c, 0, f1, **official) for c, f1 in scores.items()]
+    judged = verdicts(runs).loc[[OVER_CU, OVER_U, ON_BENCHMARKS]]
+    assert judged["gain"].tolist() == pytest.approx([-2, 3, 4])
+    assert judged["verdict"].tolist() == ["failed", "held", "held"]

@@ -1,0 +1,148 @@
+"""The paper's claims, each with our figure and a verdict that follows from it by a fixed rule."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from tlm.corpus.sentence import Task
+from tlm.evaluation.significance import Interval, sum_interval
+from tlm.report import paper
+from tlm.report.benchmarks import CONLL2000, CONLL2012, OPEN, Benchmark
+from tlm.report.grid import Grid, Pair, grids
+from tlm.report.tables import TASK_NAMES
+from tlm.study.run import Run
+
+ACROSS = "T beats base across domains"
+EVERYWHERE = "T beats base everywhere"
+MORE_ACROSS = "T helps more across domains than within one"
+OVER_CU = "T beats CU"
+OVER_U = "U+T beats U"
+ON_BENCHMARKS = "The gain carries to strong benchmarks"
+CLAIMS = (ACROSS, EVERYWHERE, MORE_ACROSS, OVER_CU, OVER_U, ON_BENCHMARKS)
+HELD, FAILED, UNCLEAR, UNTESTED = "held", "failed", "cannot be told", "not tested"
+
+
+def judge(interval: Interval | None) -> str:
+    if interval is None:
+        return UNTESTED
+    return HELD if interval.low > 0 else FAILED if interval.high < 0 else UNCLEAR
+
+
+def _judge_everywhere(grid: Grid, mean: Interval | None, ahead: int) -> str:
+    """One pair that is surely worse refutes it. Among many, "surely" takes a wider interval."""
+    level = 1 - 0.05 / max(len(grid.cells), 1)
+    behind = (pair for pair in grid.cells if _gain(grid, pair) < 0)
+    if any(sum_interval(grid.terms({pair: 1}), level).high < 0 for pair in behind):
+        return FAILED
+    return UNCLEAR if judge(mean) == HELD and ahead < len(grid.domains) ** 2 else judge(mean)
+
+
+def _gain(grid: Grid, pair: Pair) -> float:
+    before, after = grid.means([pair]).mean(0)
+    return after - before
+
+
+def _papers_gain(task: Task, is_across: bool | None = None) -> float:
+    f1 = [
+        [paper.licensed_f1("conll2012", task, source, target, c) for c in ("base", "T")]
+        for source, target in itertools.product(paper.DOMAINS, repeat=2)
+        if is_across in (None, source != target)
+    ]
+    return float(np.diff(np.array(f1)).mean())
+
+
+def _row(
+    claim: str, grid: Grid, theirs: float, interval: Interval | None, basis: str
+) -> dict[str, Any]:
+    gain, low, high, seeds = interval or (math.nan, math.nan, math.nan, 0)
+    return {
+        "claim": claim,
+        "task": TASK_NAMES[grid.task],
+        "LM": str(grid.setup),
+        "the paper's gain": theirs,
+        "gain": gain,
+        "low": low,
+        "high": high,
+        "seeds": seeds,
+        "basis": basis if interval else "",
+        "verdict": judge(interval),
+    }
+
+
+def _pairs(run: int, planned: int) -> str:
+    return f"{run} pairs" if run == planned else f"{run} of {planned} pairs"
+
+
+def _table_2_rows(grid: Grid) -> Iterator[dict[str, Any]]:
+    size, pairs, theirs = len(grid.domains), list(grid.cells), _papers_gain(grid.task, True)
+    basis = _pairs(len(grid.across), size * (size - 1))
+    yield _row(ACROSS, grid, theirs, grid.interval(grid.across), basis)
+
+    mean, basis = grid.interval(pairs), _pairs(len(pairs), size**2)
+    ahead = sum(_gain(grid, pair) > 0 for pair in pairs)
+    row = _row(EVERYWHERE, grid, _papers_gain(grid.task), mean, f"{basis}, ahead in {ahead}")
+    yield row | {"verdict": _judge_everywhere(grid, mean, ahead) if mean else UNTESTED}
+
+    excess = grid.interval(grid.across, grid.within) if grid.across and grid.within else None
+    yield _row(MORE_ACROSS, grid, theirs - _papers_gain(grid.task, False), excess, basis)
+
+
+def _benchmark_rows(benchmark: Benchmark, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
+    nearest = benchmark if benchmark == CONLL2000 else CONLL2012
+    theirs = float(np.diff(np.array([nearest.papers_f1(c) for c in ("base", "T")]))[0])
+    for grid in benchmark.grids(runs):
+        yield _row(ON_BENCHMARKS, grid, theirs, grid.interval(list(grid.cells)), benchmark.name)
+
+
+def claims(runs: Sequence[Run], corpus: str = "ewt") -> pd.DataFrame:
+    """A row for each claim, task and setup. `corpus` is ``ewt`` or the paper's ``conll2012``."""
+    rows: list[dict[str, Any]] = []
+    for task in get_args(Task):
+        for grid in grids(runs, task, ("base", "T"), corpus):
+            rows += _table_2_rows(grid)
+        for claim, conditions in {OVER_CU: ("CU", "T"), OVER_U: ("U", "U+T")}.items():
+            theirs = float(np.diff(paper.SOURCE_MEANS[task, *conditions], axis=0).mean())
+            for grid in grids(runs, task, conditions, corpus):
+                basis = _pairs(len(grid.cells), len(grid.domains) ** 2)
+                rows.append(_row(claim, grid, theirs, grid.interval(list(grid.cells)), basis))
+    for benchmark in OPEN if corpus == "ewt" else [CONLL2012]:
+        rows += _benchmark_rows(benchmark, runs)
+    return pd.DataFrame(sorted(rows, key=lambda row: CLAIMS.index(row["claim"])))
+
+
+def in_words(judged: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `claims` as the book and the README print them."""
+    return pd.DataFrame(
+        {
+            "task": row["task"],
+            "LM": row["LM"],
+            "the paper": f"""{row["the paper's gain"]:+.2f}""",
+            "ours (95% interval)": "{gain:+.2f} ({low:+.2f} to {high:+.2f})".format(**row)
+            if row["seeds"]
+            else "–",
+            "verdict": row["verdict"],
+            "from": f"{row['basis']}; {row['seeds']} seed{'s' * (row['seeds'] > 1)}"
+            if row["seeds"]
+            else "–",
+        }
+        for row in judged.to_dict("records")
+    )
+
+
+def headline(judged: pd.DataFrame) -> str:
+    """What the rows of `claims` say of the paper's main claim."""
+    rows = judged[(judged["claim"] == ACROSS) & (judged["seeds"] > 0)]
+    if rows.empty:
+        return "No pair of different domains has been run."
+    held, theirs = int((rows["verdict"] == HELD).sum()), rows["the paper's gain"].mean()
+    bases = " or ".join(rows["basis"].unique())
+    return (
+        f"Across domains, fine-tuning on the test text changes F1 by {rows['gain'].min():+.1f} to "
+        f"{rows['gain'].max():+.1f} here, where the paper reports {theirs:+.1f}. The 95% interval "
+        f"lies above zero for {held} of {len(rows)} combinations of task and language model. "
+        f"That rests on {bases} of domains."
+    )

@@ -1,0 +1,42 @@
+"""The study's runs, and the settings in which the book reports them."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+from tlm.corpus.ewt import DOMAINS as WEB_DOMAINS
+from tlm.lm.catalog import DEFAULT_MASKED_LM
+from tlm.report import paper
+from tlm.study.ledger import Ledger, current_among
+from tlm.study.run import Run
+
+DOMAINS = {"ewt": WEB_DOMAINS, "conll2012": paper.DOMAINS}
+_SHORT_NAMES = {"bilm": "BiLM", DEFAULT_MASKED_LM: "DistilBERT", "elmo-original": "ELMo"}
+
+
+class Setup(NamedTuple):
+    """A language model, with the size of the heads on it."""
+
+    lm: str
+    profile: str
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(run.lm, run.profile)
+
+    def __str__(self) -> str:
+        name = _SHORT_NAMES.get(self.lm, self.lm.rsplit("/", 1)[-1])
+        return name if self.profile == "laptop" else f"{name}, {self.profile} heads"
+
+
+PLANNED = (Setup("bilm", "laptop"), Setup(DEFAULT_MASKED_LM, "laptop"))
+
+
+def study_runs(ledger: Ledger | None = None) -> list[Run]:
+    """The current runs of the study, without their predicted spans."""
+    runs = (ledger or Ledger()).runs(with_spans=False)
+    return current_among(run for run in runs if run.is_in_study)
+
+
+def setups(runs: Iterable[Run], planned: Sequence[Setup] = PLANNED) -> list[Setup]:
+    """The planned ones, whether or not they were run, and then any other of `runs`."""
+    return list(dict.fromkeys([*planned, *sorted(map(Setup.of, runs))]))
