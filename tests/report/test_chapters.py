@@ -9,7 +9,7 @@ from invented_study import invented_run, invented_study
 from support import ROOT, shared
 
 from tlm.files import read_json
-from tlm.report import analysis, chapters, layouts, paper
+from tlm.report import analysis, beyond, chapters, layouts, paper
 from tlm.report.benchmarks import benchmark_gains
 from tlm.report.domains import corpus_facts
 from tlm.report.downloads import downloads
@@ -111,3 +111,13 @@ def test_downloads_keep_text_as_text():
         ["50% & $x$_", "0.3333"],
     ]
     assert r"50\% \& \$x\$\_ & 0.33 \\" in files["a_table.tex"]
+
+
+def test_a_further_condition_is_set_against_its_control_across_domains():
+    f1 = {"base-warm": 70, "T-warm": 72}
+    runs = invented_study(lambda s, t, condition, seed: 50 if s == t else f1[condition], f1)
+    wanted = [("base-warm", "T-warm"), ("T", "T-warm")]
+    (row,) = beyond.contrasts(runs, wanted).to_dict("records")
+    assert [row["pairs"], row["F1"], row["gain"]] == pytest.approx([20, 72, 2])
+    assert "<td" in beyond.shown(runs, *wanted).markup
+    assert "No test set" in beyond.shown(runs, wanted[1]).markup

@@ -38,7 +38,8 @@ def test_scrambling_the_targets_labels_changes_no_prediction(
     shutil.copytree(SAMPLE, tmp_path / "scrambled")
     for part in ("train", "dev", "test"):
         scramble_labels(tmp_path / "scrambled" / "reviews", part)
-    options = {"conditions": ["base", "T", "U+T"], "head": {"epochs": 14}}
+    options = {"conditions": ["base", "T", "U+T", "T+S-self"], "head": {"epochs": 14}}
+    options |= {"continuation": {"heads": 1}}
     options |= {"lm": str(tiny_bert)} if kind == "masked" else {}
     honest = experiment(**options).runs()
     # A second store, or the first predictions would simply be found again.

@@ -8,6 +8,8 @@ from support import all_spans, random_vectors
 from tlm.corpus.sentence import Query, Span
 from tlm.lm.device import seeded
 from tlm.tasks.chunker import Chunker, log_normalisers
+from tlm.tasks.committee import Committee
+from tlm.tasks.predicate_tagger import PredicateTagger
 from tlm.tasks.role_labeller import RoleLabeller
 from tlm.tasks.settings import HeadSettings
 
@@ -139,3 +141,49 @@ def test_predictions_do_not_depend_on_the_batch_and_skip_empty_sentences():
     assert together == [head.predict(vectors, [query])[0] for query in asked]
     assert together[1] == ()
     assert together[0] != together[2]
+
+
+def test_the_taggers_loss_is_a_logistic_regression_for_every_word():
+    head, vectors = make(PredicateTagger, ["V"]), random_vectors(LENGTHS)
+    batch, marked = [Query(0), Query(1), Query(2)], [(0, 4), (), (3,)]
+    literal, expected = 0, []
+    for query, own in zip(batch, marked, strict=True):
+        odds = {i: s[0] for (i, j), s in literal_scores(head, vectors, query).items() if i == j}
+        literal -= sum((s if i in own else -s).sigmoid().log() for i, s in odds.items())
+        expected.append(tuple(Span(i, i, "V") for i, s in odds.items() if s > 0))
+    gold = [tuple(Span(i, i, "V") for i in own) for own in marked]
+    assert_same_loss(head, head.loss(vectors, batch, gold), literal)
+    assert head.predict(vectors, batch) == expected
+
+
+@pytest.mark.parametrize("kind", [Chunker, RoleLabeller, PredicateTagger])
+@pytest.mark.parametrize("size", [1, 3])
+@torch.no_grad()
+def test_a_confidence_is_the_softmax_of_the_committees_mean_scores(kind, size):
+    labels = ["V"] if kind is PredicateTagger else ROLES
+    heads, vectors = [make(kind, labels, seed) for seed in range(size)], random_vectors([9] * 8)
+    asked = [Query(n, n if kind is RoleLabeller else None) for n in range(8)]
+    answers = Committee(heads).answers(vectors, asked)
+    assert any(answer.spans for answer in answers)
+    for query, answer in zip(asked, answers, strict=True):
+        each = [literal_scores(head, vectors, query) for head in heads]
+        mean = torch.stack([sum(own[span] for own in each) / size for span in all_spans(9)])
+        shares = {Chunker: mean.softmax(1), RoleLabeller: mean.softmax(0)}.get(kind, mean.sigmoid())
+        places = [(all_spans(9).index((i, j)), labels.index(name)) for i, j, name in answer.spans]
+        assert answer.confidences == pytest.approx([shares[at].item() for at in places], abs=1e-4)
+
+
+def test_a_committee_trusts_only_what_enough_heads_say_surely_enough():
+    one, other = (make(Chunker, ROLES, seed) for seed in range(2))
+    vectors, asked = random_vectors([1, 2, 3] * 9), [Query(n) for n in range(27)]
+    committee = Committee([one, one, other])
+    answers = dict(zip(asked, committee.answers(vectors, asked), strict=True))
+    alone = zip(asked, one.predict(vectors, asked), other.predict(vectors, asked), strict=True)
+    unanimous = {
+        query: spans for query, spans, own in alone if spans == own == answers[query].spans
+    }
+    assert committee.trusted(vectors, asked, 1, 0) == unanimous
+    assert len(unanimous) < len(committee.trusted(vectors, asked, 0.5, 0)) < len(asked)
+    bar = np.median([min(answer.confidences) for answer in answers.values() if answer.spans])
+    sure = {query for query, answer in answers.items() if all(c >= bar for c in answer.confidences)}
+    assert committee.trusted(vectors, asked, 0, bar).keys() == sure != set(asked)

@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 from tlm.files import digest
 
 Task = Literal["chunk", "srl"]
+# The study is given its predicates. For a user's own text, finding them is a third job.
+Labelling = Task | Literal["predicate"]
+PREDICATE = "V"
 Words = Sequence[str]
 Text = Sequence[Words]
 
@@ -58,14 +61,21 @@ class Query(NamedTuple):
     predicate: int | None = None
 
 
-def queries(sentences: Sequence[Sentence], task: Task) -> list[Query]:
+def queries(sentences: Sequence[Sentence], task: Labelling) -> list[Query]:
+    if task == "predicate":
+        return [Query(n) for n in range(len(sentences))]
     if task == "chunk":
         return [Query(n) for n, sentence in enumerate(sentences) if sentence.chunks is not None]
     return [Query(n, p.predicate) for n, s in enumerate(sentences) for p in s.propositions]
 
 
-def gold_spans(sentences: Sequence[Sentence], task: Task) -> list[Spans]:
+def gold_spans(sentences: Sequence[Sentence], task: Labelling) -> list[Spans]:
     """The answer to each of `queries(sentences, task)`."""
+    if task == "predicate":
+        return [
+            tuple(Span(p.predicate, p.predicate, PREDICATE) for p in sentence.propositions)
+            for sentence in sentences
+        ]
     if task == "chunk":
         return [sentence.chunks for sentence in sentences if sentence.chunks is not None]
     return [p.arguments for sentence in sentences for p in sentence.propositions]

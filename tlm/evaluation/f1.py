@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tlm.corpus.sentence import Query, Sentence, Spans, Task, gold_spans, queries
+from tlm.corpus.sentence import Labelling, Query, Sentence, Spans, gold_spans, queries
 from tlm.errors import TlmError
 
 
@@ -24,7 +24,7 @@ class Comparison(NamedTuple):
     predicted: frozenset[Unit]
 
 
-def units(spans: Spans, task: Task) -> frozenset[Unit]:
+def units(spans: Spans, task: Labelling) -> frozenset[Unit]:
     """A role ``C-X`` continues the latest earlier ``X``; with none, it is an ``X``."""
     found: list[Unit] = []
     latest: dict[str, int] = {}
@@ -39,7 +39,7 @@ def units(spans: Spans, task: Task) -> frozenset[Unit]:
 
 
 def compare(
-    sentences: Sequence[Sentence], task: Task, predicted: Sequence[Spans]
+    sentences: Sequence[Sentence], task: Labelling, predicted: Sequence[Spans]
 ) -> list[Comparison]:
     """Set the answers to `queries(sentences, task)` beside the gold ones."""
     asked = queries(sentences, task)

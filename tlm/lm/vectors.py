@@ -52,6 +52,12 @@ class Vectors:
         return cls.load(folder)
 
     @classmethod
+    def blank(cls, text: Text, vector_shape: Sequence[int]) -> Self:
+        """Ones in place of a model's vectors, to time a head on."""
+        starts = np.cumsum([0, *map(len, text)])
+        return cls(np.ones((int(starts[-1]), *vector_shape), np.float16), starts)
+
+    @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(np.load(folder / _VALUES, mmap_mode="r"), np.load(folder / _STARTS))
 

@@ -1,5 +1,6 @@
 """Figures, in one palette that colour-blind readers can tell apart."""
 
+import itertools
 from typing import Any, get_args
 
 import matplotlib.pyplot as plt
@@ -13,7 +14,7 @@ from tlm.lm.finetune import Curve
 from tlm.study.conditions import Condition
 
 PALETTE = sns.color_palette("colorblind")
-CONDITION_COLOURS = dict(zip(get_args(Condition), PALETTE, strict=False))
+CONDITION_COLOURS = dict(zip(get_args(Condition), itertools.cycle(PALETTE), strict=False))
 
 
 def use_style() -> None:
@@ -160,3 +161,9 @@ def span_scores(words: Words, scores: np.ndarray, title: str) -> None:
     )
     axes.grid(False)
     axes.set(xlabel="last word", ylabel="first word")
+
+
+def confidences(values: list[float]) -> None:
+    axes = sns.histplot(x=values, bins=10, binrange=(0, 1))
+    axes.set(xlabel="confidence", ylabel="spans", xlim=(0, 1))
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))

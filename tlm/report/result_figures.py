@@ -26,11 +26,11 @@ def _row_of_axes(count: int, height: float, **options: Any) -> tuple[Figure, Seq
 
 
 def _legend(figure: Figure) -> None:
-    marks = {}
+    marks: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         marks.update(zip(labels, handles, strict=True))
-    figure.legend(marks.values(), marks, loc="outside upper center", ncols=4, frameon=False)
+    figure.legend(marks.values(), marks.keys(), loc="outside upper center", ncols=4)
 
 
 def claims(judged: pd.DataFrame) -> None:

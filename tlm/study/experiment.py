@@ -17,8 +17,8 @@ from tlm.lm.device import choose_device, seeded
 from tlm.lm.finetune import Curve, FineTuning
 from tlm.lm.interface import LanguageModel
 from tlm.lm.vectors import Vectors
-from tlm.study import stages
-from tlm.study.conditions import PACED_BY, Condition, evenly_sampled, finetuning_text
+from tlm.study import continued, stages
+from tlm.study.conditions import PACED_BY, Condition, evenly_sampled, finetuning_text, parts_of
 from tlm.study.ledger import Ledger
 from tlm.study.machine import versions
 from tlm.study.params import Params
@@ -69,28 +69,33 @@ class Experiment:
         settings = self.profile.finetuning_for(self.base.pretrained.kind)
         return settings.changed(seed=None), settings.seed_for(seed)
 
+    def finetuning_text(self, condition: Condition, seed: int = 0) -> Text:
+        return finetuning_text(condition, self.target, self._finetuning(seed)[1], self.source.train)
+
     def _model(self, condition: Condition, seed: int) -> stages.Model:
         if condition not in get_args(Condition):
             raise unknown("condition", condition, get_args(Condition))
-        if condition == "base":
+        if parts_of(condition).text == "base":
             return self.base
-        settings, seed = self._finetuning(seed)
-        text = finetuning_text(condition, self.target, seed)
-        pace = finetuning_text(PACED_BY.get(condition, condition), self.target, seed)
-        return stages.finetune(self.base, text, settings, seed, pace, self.watched)
+        text = self.finetuning_text(condition, seed)
+        pace = self.finetuning_text(PACED_BY.get(condition, condition), seed)
+        return stages.finetune(self.base, text, *self._finetuning(seed), pace, self.watched)
 
     def _lm_stage(self, condition: Condition, seed: int) -> Stage:
         return self._model(condition, seed).finetuning or stages.measure(self.base, self.watched)
 
-    def _training(self, task: Task, condition: Condition, seed: int) -> Stage:
+    def _trainings(self, task: Task, condition: Condition, seed: int) -> list[Stage]:
         self._require_labels(task)
-        model, settings = self._model(condition, seed), self.profile.heads[task]
-        return stages.train(model, task, self.source.train, self.source.dev, settings, seed)
+        (train, dev, _), test, profile = self.source, self.target.test, self.profile
+        lesson = continued.Lesson(task, train, dev, profile.heads[task], profile.continuation)
+        target = continued.Unlabelled(text_of(test), queries(test, task))
+        model = self._model(condition, seed)
+        return continued.trainings(condition, self.base, model, lesson, target, seed)
 
     def _prediction(self, task: Task, condition: Condition, seed: int) -> Stage:
-        model, training = self._model(condition, seed), self._training(task, condition, seed)
+        model, heads = self._model(condition, seed), self._trainings(task, condition, seed)
         test = self.target.test
-        return stages.predict(model, training, text_of(test), queries(test, task))
+        return continued.predict(model, heads, text_of(test), queries(test, task))
 
     def language_model(self, condition: Condition = "base", seed: int = 0) -> LanguageModel:
         return self._model(condition, seed).load()
@@ -101,7 +106,7 @@ class Experiment:
         if not model.has_loss:
             settings, seed = self._finetuning(seed)
             with seeded(seed):
-                model.prepare_for(finetuning_text(condition, self.target, seed), settings)
+                model.prepare_for(self.finetuning_text(condition, seed), settings)
         return model
 
     def lm_curve(self, condition: Condition, seed: int = 0) -> Curve:
@@ -114,10 +119,11 @@ class Experiment:
         return stages.embed(self._model(condition, seed), text_of(sentences)).read(Vectors.load)
 
     def head(self, task: Task, condition: Condition = "base", seed: int = 0) -> Head:
-        return stages.trained_head(self._training(task, condition, seed)).to(self.device)
+        """Where several heads vote, this and `learning_curve` give the first."""
+        return stages.trained_head(self._trainings(task, condition, seed)[0]).to(self.device)
 
     def learning_curve(self, task: Task, condition: Condition = "base", seed: int = 0) -> Curve:
-        return self._training(task, condition, seed).report()["curve"]
+        return self._trainings(task, condition, seed)[0].report()["curve"]
 
     def predictions(self, task: Task, condition: Condition = "base", seed: int = 0) -> list[Spans]:
         """The answers to the target test set's queries."""
@@ -158,7 +164,6 @@ class Experiment:
         prediction = self._prediction(task, condition, seed)
         source_words = {word for sentence in self.source.train for word in sentence.words}
         words = [sentence.words for sentence in test]
-        finetuned_on = finetuning_text(condition, self.target, self._finetuning(seed)[1])
         run = Run(
             key=self.key(task, condition, seed),
             **self.identity(task, condition, seed),
@@ -179,7 +184,7 @@ class Experiment:
             found=found(comparisons),
             texts={
                 "test words": sum(map(len, words)),
-                "fine-tuning words": sum(map(len, finetuned_on)),
+                "fine-tuning words": sum(map(len, self.finetuning_text(condition, seed))),
                 **distance(word_counts(self.source.train), word_counts(test)),
             },
         )

@@ -2,9 +2,10 @@
 
 import ast
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
+from tlm.errors import unknown
 from tlm.study.experiment import Experiment
 from tlm.study.machine import hardware
 from tlm.study.params import Params
@@ -12,8 +13,8 @@ from tlm.study.params import Params
 _HEADING = "# Parameters"
 
 
-def notebook_params(namespace: Mapping[str, Any]) -> Params:
-    """The parameters in a notebook's ``globals()``.
+def notebook_params(namespace: Mapping[str, Any], own: Collection[str] = ()) -> Params:
+    """The parameters in a notebook's ``globals()``, but for any that are its `own`.
 
     papermill only warns of a name that the notebook lacks. So every name assigned in the latest
     cell that starts with ``# Parameters``, which papermill's injected cell does, must be known.
@@ -22,14 +23,16 @@ def notebook_params(namespace: Mapping[str, Any]) -> Params:
     nodes = ast.walk(ast.parse(cells[-1] if cells else ""))
     assigned = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     names = {name for name in assigned if not name.startswith(("_", "PAPERMILL_"))}
-    names |= Params.model_fields.keys() & namespace.keys()
+    for name in sorted(names - {*Params.model_fields, *own}):
+        raise unknown("parameter", name, [*Params.model_fields, *own])
+    names = Params.model_fields.keys() & namespace.keys()
     return Params(**{name: namespace[name] for name in sorted(names)})
 
 
-def start(namespace: Mapping[str, Any]) -> Experiment:
+def start(namespace: Mapping[str, Any], own: Collection[str] = ()) -> Experiment:
     # Hugging Face's libraries ask for widgets, but plain progress bars are what we want.
     warnings.filterwarnings("ignore", "IProgress not found")
-    experiment = Experiment(notebook_params(namespace))
+    experiment = Experiment(notebook_params(namespace, own))
     print(describe(experiment))
     return experiment
 

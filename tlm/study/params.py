@@ -10,7 +10,7 @@ from tlm.corpus.sentence import Task
 from tlm.errors import TlmError, unknown
 from tlm.lm.catalog import DEFAULT_MASKED_LM
 from tlm.settings import Settings
-from tlm.study.conditions import Condition
+from tlm.study.conditions import NEED_TARGET_TRAINING_TEXT, Condition, parts_of
 from tlm.study.profiles import Profile, load_profile
 
 FORMAT = 1
@@ -18,7 +18,7 @@ _CHOICES = {"tasks": ("task", get_args(Task)), "conditions": ("condition", get_a
 
 
 class Params(Settings):
-    """`head`, `finetuning` and `sentences` change single settings of the profile."""
+    """`head`, `finetuning`, `continuation` and `sentences` change settings of the profile."""
 
     params_version: int = FORMAT
     corpus: str = "conll2000"
@@ -32,6 +32,7 @@ class Params(Settings):
     seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
     head: dict[str, Any] = Field(default_factory=dict)
     finetuning: dict[str, Any] = Field(default_factory=dict)
+    continuation: dict[str, Any] = Field(default_factory=dict)
     sentences: dict[str, Any] = Field(default_factory=dict)
     device: str = "auto"
 
@@ -59,14 +60,14 @@ class Params(Settings):
         if self.split == "tuning":
             if self.source == self.target or POOLED in (self.source, self.target):
                 raise TlmError("the tuning split tests on training sets: name two distinct domains")
-            if set(self.conditions) - {"base", "T"}:
-                raise TlmError("the tuning split has text only for the conditions base and T")
+            if set(self.conditions) & set(NEED_TARGET_TRAINING_TEXT):
+                raise TlmError("the tuning split has no text for the conditions CU, U and U+T")
         return self
 
     @property
     def profile_name(self) -> str:
         """Changed settings get a name of their own, and so never enter the study's tables."""
-        is_changed = self.head or self.finetuning or self.sentences
+        is_changed = self.head or self.finetuning or self.continuation or self.sentences
         return f"{self.profile}-custom" if is_changed else self.profile
 
     @property
@@ -78,12 +79,13 @@ class Params(Settings):
     @property
     def adapted(self) -> Condition:
         """The condition that the notebooks set against ``base``."""
-        return next((condition for condition in self.conditions if condition != "base"), "T")
+        return next((name for name in self.conditions if parts_of(name).text != "base"), "T")
 
     def resolved_profile(self) -> Profile:
         profile = load_profile(self.profile)
         return profile.changed(
             heads={task: head.changed(**self.head) for task, head in profile.heads.items()},
             finetuning=profile.finetuning | self.finetuning,
+            continuation=profile.continuation.changed(**self.continuation),
             sentences={**profile.sentences, **self.sentences},
         )

@@ -18,7 +18,7 @@ from tlm.study.run import Run, recipe
 
 FORMAT = 1
 UNCHANGED = "nothing"
-_GROUPS = ("head", "finetuning", "sentences")
+_GROUPS = ("head", "finetuning", "continuation", "sentences")
 _EXTENT = ("seeds", "tasks")
 _log = logging.getLogger(__name__)
 

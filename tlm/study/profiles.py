@@ -13,7 +13,7 @@ from tlm.errors import unknown
 from tlm.lm.catalog import CLASSES, Kind
 from tlm.lm.finetune import FineTuning
 from tlm.settings import Settings
-from tlm.tasks.settings import HeadSettings
+from tlm.tasks.settings import Continuation, HeadSettings
 
 
 class Profile(Settings):
@@ -26,6 +26,7 @@ class Profile(Settings):
     finetuning: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     sentences: dict[Literal["train", "dev", "test"], PositiveInt] = {}  # noqa: RUF012
     watched_words: PositiveInt = 1000
+    continuation: Continuation = Continuation()
 
     def finetuning_for(self, kind: Kind) -> FineTuning:
         return CLASSES[kind].default_finetuning.changed(**self.finetuning)

@@ -10,7 +10,8 @@ from tlm.corpus.sentence import Spans, Task
 from tlm.evaluation.f1 import Counts
 from tlm.lm.catalog import Kind, identify
 from tlm.lm.finetune import Curve
-from tlm.study.conditions import Condition
+from tlm.study import continued
+from tlm.study.conditions import Condition, parts_of
 from tlm.study.profiles import Profile, profiles
 from tlm.study.stages import METHODS
 
@@ -101,10 +102,15 @@ def _shipped_fingerprint() -> str:
 
 
 def _methods(condition: Condition) -> dict[str, int]:
-    unused = "finetune" if condition == "base" else "measure"
-    return {stage: number for stage, number in METHODS.items() if stage != unused}
+    text, heads = parts_of(condition)
+    unused = "finetune" if text == "base" else "measure"
+    methods = {stage: number for stage, number in METHODS.items() if stage != unused}
+    return methods if heads == "new" else methods | {"continue": continued.METHOD}
 
 
 def recipe(profile: Profile, task: Task, kind: Kind, condition: Condition) -> dict[str, Any]:
-    settings = profile.decisive_settings(task, kind, is_finetuned=condition != "base")
+    text, heads = parts_of(condition)
+    settings = profile.decisive_settings(task, kind, is_finetuned=text != "base")
+    if heads != "new":
+        settings["continuation"] = profile.continuation.departures()
     return {"methods": _methods(condition), **settings}

@@ -1,6 +1,6 @@
 """The stages of a run: fine-tune, embed, train, predict. Only `train` is given labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,11 @@ from typing import Any
 import torch
 
 from tlm.corpus.sentence import (
+    Labelling,
     Query,
     Sentence,
     Span,
     Spans,
-    Task,
     Text,
     checksum,
     queries,
@@ -27,7 +27,7 @@ from tlm.lm.interface import LanguageModel
 from tlm.lm.vectors import Vectors
 from tlm.study.machine import hardware
 from tlm.study.space import VECTORS
-from tlm.study.store import Stage
+from tlm.study.store import Stage, Work
 from tlm.tasks.checkpoint import load_head, save_head
 from tlm.tasks.head import Head
 from tlm.tasks.settings import HeadSettings
@@ -35,7 +35,7 @@ from tlm.tasks.train import train_head
 
 # Raise a stage's number whenever its results change: that retires old results and old runs.
 METHODS = {"finetune": 1, "measure": 1, "embed": 1, "train": 1, "predict": 1, "evaluate": 1}
-_MODEL, _SPANS = "model", "spans.json"
+MODEL, SPANS = "model", "spans.json"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Model:
         return (self.finetuning,) if self.finetuning else ()
 
     def load(self) -> LanguageModel:
-        place = self.finetuning.folder() / _MODEL if self.finetuning else self.pretrained.location
+        place = self.finetuning.folder() / MODEL if self.finetuning else self.pretrained.location
         return load_lm(place, self.device)
 
     def inputs(self, stage: str, **others: Any) -> dict[str, Any]:
@@ -72,12 +72,14 @@ def finetune(
         model = base.load()
         updates = count_updates(model, paced_by, settings)
         curve = model.finetune(text, settings, seed=seed, updates=updates, watch=watch)
-        model.save(folder / _MODEL)
+        model.save(folder / MODEL)
         return {"curve": curve, "hardware": hardware(base.device)}
 
     texts = digest([text, paced_by, watch])
     inputs = base.inputs("finetune", texts=texts, settings=settings.departures(), seed=seed)
-    return Model(base.pretrained, base.device, Stage("finetune", inputs, build, base.upstream))
+    work = Work("finetune", settings.epochs * sum(map(len, paced_by)))
+    stage = Stage("finetune", inputs, build, base.upstream, work)
+    return Model(base.pretrained, base.device, stage)
 
 
 def measure(model: Model, watch: Mapping[str, Text]) -> Stage:
@@ -112,12 +114,25 @@ def embed(model: Model, text: Text) -> Stage:
         Vectors.compute(model.load(), text, folder)
         return {"hardware": hardware(model.device)}
 
-    return Stage(VECTORS, model.inputs("embed", text=digest(text)), build, model.upstream)
+    inputs, work = model.inputs("embed", text=digest(text)), Work("embed", sum(map(len, text)))
+    return Stage(VECTORS, inputs, build, model.upstream, work)
+
+
+def scorer(task: Labelling, dev: Sequence[Sentence], vectors: Vectors) -> Callable[[Head], float]:
+    def dev_f1(head: Head) -> float:
+        return score(compare(dev, task, head.predict(vectors, queries(dev, task)))).overall.f1
+
+    return dev_f1
+
+
+def training_work(task: Labelling, sentences: Sequence[Sentence], settings: HeadSettings) -> Work:
+    words = sum(len(sentences[query.sentence].words) for query in queries(sentences, task))
+    return Work(task, settings.epochs * words)
 
 
 def train(
     model: Model,
-    task: Task,
+    task: Labelling,
     sentences: Sequence[Sentence],
     dev: Sequence[Sentence],
     settings: HeadSettings,
@@ -127,13 +142,9 @@ def train(
 
     def build(folder: Path) -> dict[str, Any]:
         vectors, dev_vectors = (stage.read(Vectors.load) for stage in embedded)
-
-        def dev_f1(head: Head) -> float:
-            predicted = head.predict(dev_vectors, queries(dev, task))
-            return score(compare(dev, task, predicted)).overall.f1
-
+        dev_f1 = scorer(task, dev, dev_vectors)
         head, curve = train_head(task, sentences, vectors, dev_f1, settings, seed, model.device)
-        save_head(head, folder / _MODEL)
+        save_head(head, folder / MODEL)
         return {"curve": curve, "hardware": hardware(model.device)}
 
     inputs = {
@@ -143,11 +154,11 @@ def train(
         "settings": settings.departures(),
         "seed": seed,
     }
-    return Stage("train", inputs, build, embedded)
+    return Stage("train", inputs, build, embedded, training_work(task, sentences, settings))
 
 
 def trained_head(training: Stage) -> Head:
-    return load_head(training.folder() / _MODEL)
+    return load_head(training.folder() / MODEL)
 
 
 def predict(model: Model, training: Stage, text: Text, asked: Sequence[Query]) -> Stage:
@@ -155,7 +166,7 @@ def predict(model: Model, training: Stage, text: Text, asked: Sequence[Query]) -
 
     def build(folder: Path) -> dict[str, Any]:
         head = trained_head(training).to(model.device)
-        write_json(folder / _SPANS, head.predict(embedded.read(Vectors.load), asked))
+        write_json(folder / SPANS, head.predict(embedded.read(Vectors.load), asked))
         return {"hardware": hardware(model.device)}
 
     inputs = {"method": METHODS["predict"], "queries": digest(asked)}
@@ -163,5 +174,5 @@ def predict(model: Model, training: Stage, text: Text, asked: Sequence[Query]) -
 
 
 def predicted_spans(prediction: Stage) -> list[Spans]:
-    stored = read_json(prediction.folder() / _SPANS)
+    stored = read_json(prediction.folder() / SPANS)
     return [tuple(Span(*span) for span in spans) for spans in stored]

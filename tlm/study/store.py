@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from filelock import FileLock
 
@@ -18,6 +18,13 @@ from tlm.study import space
 
 FORMAT = 1
 Loaded = TypeVar("Loaded")
+
+
+class Work(NamedTuple):
+    """For an estimate of time: so many words, counted again in each epoch, of one kind of work."""
+
+    kind: str
+    words: int
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,7 @@ class Stage:
     inputs: Mapping[str, Any]
     build: Callable[[Path], Mapping[str, Any]]
     upstream: tuple["Stage", ...] = ()
+    work: Work | None = None
 
     @cached_property
     def key(self) -> str:

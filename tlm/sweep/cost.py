@@ -2,17 +2,18 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tlm.corpus.corpus import POOLED
 from tlm.corpus.sentence import queries
+from tlm.study.conditions import parts_of
 from tlm.study.experiment import Experiment
 from tlm.study.run import Run
 from tlm.sweep.jobs import Job
 
-_LONG_STEPS = ("finetune", "train")
+_LONG_STEPS = ("finetune", "train", "continue")
 Identity = Mapping[str, Any]
 
 
@@ -21,18 +22,36 @@ def _setting(run: Identity) -> tuple[str, ...]:
 
 
 def _kind(step: str, run: Identity) -> tuple[str, ...]:
-    return step, run["task"] if step == "train" else "", *_setting(run)
+    task = "" if step == "finetune" else run["task"]
+    return (
+        step,
+        task,
+        parts_of(run["condition"]).heads if step == "continue" else "",
+        *_setting(run),
+    )
 
 
 def _words(step: str, run: Identity, experiment: Experiment) -> int:
     """In one epoch of the step, by the corpus and profile of `experiment`."""
-    domain = run["source" if step == "train" else "target"]
+    domain, text = (
+        run["target" if step == "finetune" else "source"],
+        parts_of(run["condition"]).text,
+    )
     train, _, test = experiment.profile.part_of(experiment.corpus.domain(domain))
-    if step == "train":
-        read = [train[query.sentence] for query in queries(train, run["task"])]
+    if step == "finetune":
+        read = train + test if text in ("U", "U+T") else 2 * test if text == "T+S" else test
     else:
-        read = train + test if run["condition"] in ("U", "U+T") else test
+        read = [train[query.sentence] for query in queries(train, run["task"])]
     return max(1, sum(len(sentence.words) for sentence in read))
+
+
+def _times(run: Run) -> Iterator[tuple[str, str, float]]:
+    """Each long job's step, key and seconds. Continuing includes training a vote's other heads."""
+    long = [(s["stage"], s["key"], s["seconds"]) for s in run.stages if s["stage"] in _LONG_STEPS]
+    yield from (time for time in long if time[0] != "continue")
+    if parts_of(run.condition).heads != "new":
+        _, *later = (seconds for step, _, seconds in long if step != "finetune")
+        yield "continue", run.key, sum(later)
 
 
 def estimates(
@@ -52,10 +71,8 @@ def estimates(
     for run in runs:
         example = examples.get(_setting(run.identity))
         if example and {run.source, run.target} <= {*example.corpus.domains, POOLED}:
-            for stage in run.stages:
-                if (step := stage["stage"]) in _LONG_STEPS:
-                    rate = stage["seconds"] / _words(step, run.identity, example)
-                    rates[_kind(step, run.identity)][stage["key"]] = rate
+            for step, key, took in _times(run):
+                rates[_kind(step, run.identity)][key] = took / _words(step, run.identity, example)
     seconds: dict[str, float | None] = {}
     for job, identity in long:
         like = rates[_kind(job.step, identity)].values()

@@ -2,21 +2,21 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tlm.corpus.sentence import Task
 from tlm.errors import InputError, TlmError
 from tlm.files import digest
-from tlm.study.conditions import Condition
+from tlm.study.conditions import Condition, parts_of
 from tlm.study.experiment import Experiment
 from tlm.study.ledger import Ledger
 from tlm.study.params import Params
 from tlm.study.run import Run, recipe
 from tlm.sweep.notebooks import Notebooks
 
-Step = Literal["finetune", "train", "score", "notebooks"]
+Step = Literal["finetune", "train", "continue", "score", "notebooks"]
 
 
 class Job(NamedTuple):
@@ -58,21 +58,28 @@ class Agenda(NamedTuple):
 
 def _steps(
     file: Path, experiment: Experiment, task: Task, condition: Condition, seed: int
-) -> Iterator[Job]:
+) -> list[Job]:
     params, profile = experiment.params, experiment.profile
     shared = [params.corpus, params.split, params.lm, profile.sentences]
     tuning = profile.finetuning_for(experiment.base.pretrained.kind)
-    decisive: dict[Step, list] = {
-        "finetune": [params.target, condition, tuning.departures(), tuning.seed_for(seed)],
-        "train": [params.source, task, profile.heads[task].departures(), seed],
-        "score": [params.target, params.profile_name],
-    }
-    needs: tuple[str, ...] = ()
-    for step, values in decisive.items():
-        if step != "finetune" or condition != "base":
-            name = f"{step}-{digest([shared, values, needs])[:24]}"
-            yield Job(name, step, file, params, task, condition, seed, needs)
-            needs = (name,)
+    text, heads = parts_of(condition)
+
+    def job(step: Step, of: Condition, decisive: list, after: Sequence[Job]) -> Job:
+        needs = tuple(earlier.name for earlier in after)
+        name = f"{step}-{digest([shared, decisive, needs])[:24]}"
+        return Job(name, step, file, params, task, of, seed, needs)
+
+    mixed_with = params.source if text == "T+S" else None
+    tuned_by = [params.target, mixed_with, text, tuning.departures(), tuning.seed_for(seed)]
+    jobs = [] if text == "base" else [job("finetune", text, tuned_by, [])]
+    trained_by = [params.source, task, profile.heads[task].departures(), seed]
+    if heads == "new":
+        jobs.append(job("train", text, trained_by, jobs))
+    else:
+        jobs.append(job("train", "base", trained_by, []))
+        continued_by = [params.target, heads, profile.continuation.departures()]
+        jobs.append(job("continue", condition, continued_by, jobs))
+    return [*jobs, job("score", condition, [params.target, params.profile_name], jobs[-1:])]
 
 
 def _is_recorded(
@@ -101,7 +108,7 @@ def make_agenda(
         for (rank, seed), condition, task in itertools.product(
             enumerate(params.seeds), params.conditions, params.tasks
         ):
-            steps = list(_steps(file, experiment, task, condition, seed))
+            steps = _steps(file, experiment, task, condition, seed)
             namesakes = by_identity[digest(experiment.identity(task, condition, seed))]
             if _is_recorded(namesakes, experiment, task, condition, seed):
                 recorded.add(steps[-1].name)

@@ -48,8 +48,8 @@ class Workplace(NamedTuple):
 
 def work(job: Job, workplace: Workplace, *earlier: Outcome) -> Outcome:
     """A failure is an outcome like any other. A job whose need failed passes the error on."""
-    if job.step != "notebooks" and earlier and earlier[0].error:
-        return Outcome(error=earlier[0].error)
+    if job.step != "notebooks" and (errors := [need.error for need in earlier if need.error]):
+        return Outcome(error=errors[0])
     with _ONE_AT_A_TIME:
         started, error, remark = time.monotonic(), "", ""
         try:
@@ -70,6 +70,8 @@ def _do(job: Job, notebooks: Notebooks) -> str:
         experiment.lm_curve(job.condition, job.seed)
     elif job.step == "train":
         experiment.learning_curve(job.task, job.condition, job.seed)
+    elif job.step == "continue":
+        experiment.predictions(job.task, job.condition, job.seed)
     else:
         experiment.run(job.task, job.condition, job.seed)
     return ""

@@ -2,17 +2,18 @@
 
 from pathlib import Path
 
-from tlm.corpus.sentence import Task
+from tlm.corpus.sentence import Labelling
 from tlm.errors import InputError, TlmError
 from tlm.files import check_format, new_folder, read_json, write_json
 from tlm.lm.weights import load_weights, save_tensors
 from tlm.tasks.chunker import Chunker
 from tlm.tasks.head import Head
+from tlm.tasks.predicate_tagger import PredicateTagger
 from tlm.tasks.role_labeller import RoleLabeller
 from tlm.tasks.settings import HeadSettings
 
 FORMAT = 1
-HEADS: dict[Task, type[Head]] = {"chunk": Chunker, "srl": RoleLabeller}
+HEADS: dict[Labelling, type[Head]] = {h.task: h for h in (Chunker, RoleLabeller, PredicateTagger)}
 _DESCRIPTION, _WEIGHTS = "head.json", "weights.safetensors"
 
 

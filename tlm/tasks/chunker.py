@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from torch import Tensor
 
 from tlm.corpus.sentence import Query, Span, Spans
@@ -50,6 +51,9 @@ class Chunker(Head):
                 word = chunk.start
             word -= 1
         return tuple(reversed(chunks))
+
+    def probability(self, starts: np.ndarray, ends: np.ndarray, span: Span) -> float:
+        return float(softmax(starts[span.start] + ends[span.end])[self.label_numbers[span.label]])
 
 
 def log_normalisers(starts: Tensor, ends: Tensor) -> Tensor:

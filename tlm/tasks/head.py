@@ -1,14 +1,14 @@
-"""What the chunker and the role labeller share: an encoder, and a score for each labelled span."""
+"""What the heads share: an encoder, and a score for each labelled span."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tlm.corpus.sentence import Query, Spans, Task
+from tlm.corpus.sentence import Labelling, Query, Span, Spans
 from tlm.lm.batching import batches_by_length
 from tlm.lm.device import send
 from tlm.lm.dropout import Dropout
@@ -39,7 +39,7 @@ class SpanScores(nn.Module):
 
 
 class Head(nn.Module, ABC):
-    task: ClassVar[Task]
+    task: ClassVar[Labelling]
     extra_labels: ClassVar[int] = 0
 
     def __init__(
@@ -92,10 +92,11 @@ class Head(nn.Module, ABC):
         return send(np.array(rows, np.int64), self.device).view(-1, 4).T
 
     @torch.no_grad()
-    def predict(self, vectors: Vectors, queries: Sequence[Query]) -> list[Spans]:
-        """The spans for each query, from vectors and predicate positions alone."""
+    def span_scores(
+        self, vectors: Vectors, queries: Sequence[Query]
+    ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """The number of each query that has words, and its start and end scores (words, labels)."""
         self.eval()
-        answers: list[Spans] = [()] * len(queries)
         lengths = vectors.lengths([query.sentence for query in queries]).tolist()
         for batch in batches_by_length(lengths, _PREDICTION_POSITIONS):
             if batch := [n for n in batch if lengths[n]]:
@@ -103,9 +104,18 @@ class Head(nn.Module, ABC):
                     scores = self(vectors, [queries[n] for n in batch])
                 starts, ends, _ = (values.cpu().numpy() for values in scores)
                 for row, n in enumerate(batch):
-                    words = slice(lengths[n])
-                    answers[n] = self.decode(starts[row, words], ends[row, words], queries[n])
+                    yield n, starts[row, : lengths[n]], ends[row, : lengths[n]]
+
+    def predict(self, vectors: Vectors, queries: Sequence[Query]) -> list[Spans]:
+        """The spans for each query, from vectors and predicate positions alone."""
+        answers: list[Spans] = [()] * len(queries)
+        for n, starts, ends in self.span_scores(vectors, queries):
+            answers[n] = self.decode(starts, ends, queries[n])
         return answers
+
+    def probability(self, starts: np.ndarray, ends: np.ndarray, span: Span) -> float:
+        """What the loss's softmax gives `span`, from one query's scores."""
+        raise NotImplementedError
 
     @abstractmethod
     def loss(self, vectors: Vectors, batch: Sequence[Query], gold: Sequence[Spans]) -> Tensor:

@@ -49,3 +49,8 @@ class RoleLabeller(Head):
             if label in CORE_ROLES:
                 is_open &= role != role[best]
         return tuple(sorted(arguments))
+
+    def probability(self, starts: np.ndarray, ends: np.ndarray, span: Span) -> float:
+        start, end = (s[:, self.label_numbers[span.label]].astype(float) for s in (starts, ends))
+        normaliser = np.logaddexp.reduce(np.logaddexp.accumulate(start) + end)
+        return float(np.exp(start[span.start] + end[span.end] - normaliser))

@@ -30,3 +30,23 @@ class HeadSettings(Settings):
         """The learning rate in `epoch`, counted from 1."""
         halvings = max(0, (epoch - 1 - self.halve_after) // self.halve_every + 1)
         return self.learning_rate / 2**halvings
+
+
+class Continuation(Settings):
+    """How a trained head goes on training, on at most so many of the source's `sentences`.
+
+    `rate` is a share of the head's first learning rate, and halves after each epoch. `heads` is the
+    size of a vote. Self-training uses the answers that a share `agreement` of them give alone, and
+    in which every span has a probability of at least `confidence`.
+    """
+
+    epochs: PositiveInt = 3
+    rate: PositiveFloat = 0.5
+    sentences: PositiveInt = 4000
+    heads: PositiveInt = 3
+    agreement: float = Field(default=0.5, ge=0, le=1)
+    confidence: float = Field(default=0.0, ge=0, le=1)
+
+    def schedule(self, first: HeadSettings) -> HeadSettings:
+        rate = self.rate * first.learning_rate
+        return first.changed(epochs=self.epochs, learning_rate=rate, halve_after=1, halve_every=1)

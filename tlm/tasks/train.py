@@ -4,10 +4,11 @@ import copy
 import math
 import random
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch
 
-from tlm.corpus.sentence import Sentence, Task, gold_spans, queries
+from tlm.corpus.sentence import Labelling, Query, Sentence, Spans, gold_spans, queries
 from tlm.errors import TlmError
 from tlm.lm.device import choose_device, seeded
 from tlm.lm.finetune import Curve
@@ -29,6 +30,21 @@ def shuffled_batches(lengths: Sequence[int], size: int, shuffle: random.Random) 
     return batches
 
 
+class Examples(NamedTuple):
+    vectors: Vectors
+    queries: Sequence[Query]
+    answers: Sequence[Spans]
+
+    def batches(self, size: int, shuffle: random.Random) -> list["Examples"]:
+        lengths = self.vectors.lengths([query.sentence for query in self.queries]).tolist()
+        return [
+            Examples(
+                self.vectors, [self.queries[n] for n in batch], [self.answers[n] for n in batch]
+            )
+            for batch in shuffled_batches(lengths, size, shuffle)
+        ]
+
+
 @torch.no_grad()
 def _zero_vanishing_weights(head: Head) -> None:
     """L2 shrinks a dead unit's weights to subnormal numbers, on which Intel processors crawl."""
@@ -37,7 +53,7 @@ def _zero_vanishing_weights(head: Head) -> None:
 
 
 def train_head(
-    task: Task,
+    task: Labelling,
     sentences: Sequence[Sentence],
     vectors: Vectors,
     dev_f1: Callable[[Head], float],
@@ -55,33 +71,68 @@ def train_head(
     labels = sorted({span.label for spans in gold for span in spans})
     if not labels:
         raise TlmError(f"the training sentences have no labels for the task {task!r}")
-    lengths = vectors.lengths([query.sentence for query in asked]).tolist()
-    shuffle = random.Random(seed)
-    curve: Curve = []
     with seeded(seed):
         head = HEADS[task](labels, vectors.values.shape[1:], settings).to(device)
-        optimiser = torch.optim.Adam(head.parameters(), weight_decay=settings.l2, fused=True)
-        for epoch in (bar := progress(range(1, settings.epochs + 1), f"training {task}")):
-            optimiser.param_groups[0]["lr"] = settings.rate_at(epoch)
-            head.train()
-            total = torch.zeros((), device=device)
-            for batch in shuffled_batches(lengths, settings.batch, shuffle):
-                with training_precision(device):
-                    loss = head.loss(vectors, [asked[n] for n in batch], [gold[n] for n in batch])
-                optimiser.zero_grad()
-                loss.backward()
-                if settings.gradient_clip:
-                    torch.nn.utils.clip_grad_norm_(head.parameters(), settings.gradient_clip)
-                optimiser.step()
-                if device.type == "cpu":
-                    _zero_vanishing_weights(head)
-                total += loss.detach()
-            if not math.isfinite(total):
-                raise TlmError(f"training diverged; try a rate below {settings.learning_rate}")
-            f1 = dev_f1(head)
-            if all(f1 > point["dev_f1"] for point in curve):
-                best = copy.deepcopy(head.state_dict())
-            curve.append({"epoch": epoch, "loss": float(total) / len(asked), "dev_f1": f1})
-            bar.set_postfix(dev_f1=f"{f1:.1f}", refresh=False)
+        curve = _fit(head, [Examples(vectors, asked, gold)], dev_f1, settings, seed)
+    return head, curve
+
+
+def continue_head(
+    head: Head,
+    labelled: Examples,
+    dev_f1: Callable[[Head], float],
+    schedule: HeadSettings,
+    seed: int = 0,
+    more: Examples | None = None,
+) -> Curve:
+    """Go on training, in place. With `more` examples, an epoch still takes as many steps."""
+    if not labelled.queries:
+        raise TlmError(f"the training sentences have no labels for the task {head.task!r}")
+    with seeded(seed):
+        pools = [labelled, more] if more and more.queries else [labelled]
+        return _fit(head, pools, dev_f1, schedule, seed)
+
+
+def _epoch(pools: Sequence[Examples], size: int, shuffle: random.Random) -> list[Examples]:
+    """As many batches as the first pool has, drawn evenly from those of all pools."""
+    by_pool = [pool.batches(size, shuffle) for pool in pools]
+    if len(pools) == 1:
+        return by_pool[0]
+    return shuffle.sample([batch for batches in by_pool for batch in batches], len(by_pool[0]))
+
+
+def _fit(
+    head: Head,
+    pools: Sequence[Examples],
+    dev_f1: Callable[[Head], float],
+    settings: HeadSettings,
+    seed: int,
+) -> Curve:
+    shuffle, device = random.Random(seed), head.device
+    curve: Curve = []
+    optimiser = torch.optim.Adam(head.parameters(), weight_decay=settings.l2, fused=True)
+    for epoch in (bar := progress(range(1, settings.epochs + 1), f"training {head.task}")):
+        optimiser.param_groups[0]["lr"] = settings.rate_at(epoch)
+        head.train()
+        total, batches = torch.zeros((), device=device), _epoch(pools, settings.batch, shuffle)
+        for batch in batches:
+            with training_precision(device):
+                loss = head.loss(*batch)
+            optimiser.zero_grad()
+            loss.backward()
+            if settings.gradient_clip:
+                torch.nn.utils.clip_grad_norm_(head.parameters(), settings.gradient_clip)
+            optimiser.step()
+            if device.type == "cpu":
+                _zero_vanishing_weights(head)
+            total += loss.detach()
+        if not math.isfinite(total):
+            raise TlmError(f"training diverged; try a rate below {settings.learning_rate}")
+        f1, seen = dev_f1(head), sum(len(batch.queries) for batch in batches)
+        if all(f1 > point["dev_f1"] for point in curve):
+            best = copy.deepcopy(head.state_dict())
+        curve.append({"epoch": epoch, "loss": float(total) / seen, "dev_f1": f1})
+        bar.set_postfix(dev_f1=f"{f1:.1f}", refresh=False)
     head.load_state_dict(best)
-    return head.eval(), curve
+    head.eval()
+    return curve
