@@ -8,6 +8,7 @@ parts:
       - file: notebooks/03_transductive_finetune
       - file: notebooks/04_train_task_model
       - file: notebooks/05_evaluate
+      - file: notebooks/06_annotate_your_documents
   - caption: Results
     chapters:
       - file: book/table_1
@@ -17,6 +18,7 @@ parts:
       - file: book/table_5
       - file: book/errors
       - file: book/tuning
+      - file: book/beyond
   - caption: Appendices
     chapters:
       - file: book/statistics
@@ -27,6 +29,7 @@ parts:
   - caption: Manual
     chapters:
       - file: book/manual/install
+      - file: book/manual/annotate
       - file: book/manual/parameters
       - file: book/manual/corpora
       - file: book/manual/language_models

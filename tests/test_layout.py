@@ -2,7 +2,7 @@ import re
 
 from support import ROOT
 
-ORDER = ["corpus", "lm", "tasks", "evaluation", "study", "sweep", "report"]
+ORDER = ["corpus", "lm", "tasks", "evaluation", "study", "sweep", "report", "annotate"]
 
 
 def test_a_package_imports_only_from_those_before_it():

@@ -162,6 +162,45 @@ def _pretrain(arguments: Arguments) -> None:
     print(f"the model is in {arguments.out / MODEL}")
 
 
+def _annotate(arguments: Arguments) -> None:
+    from dataclasses import asdict
+
+    from tlm.annotate import annotate
+    from tlm.annotate.options import Options
+
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    options = Options.read(arguments.settings).departures() if arguments.settings else {}
+    options |= {name: given[name] for name in given.keys() & Options.model_fields.keys()}
+    _log_progress()
+    summary = annotate(
+        arguments.paths, arguments.out, gold=arguments.gold, dry_run=arguments.dry_run, **options
+    )
+    page = "" if arguments.dry_run else f"\n\nOpen {arguments.out / 'index.html'}"
+    _show(arguments, asdict(summary), f"{summary}{page}")
+
+
+def _annotate_arguments(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("paths", type=Path, nargs="+", metavar="PATH", help="text, CSV, JSON Lines, CoNLL, folders")
+    add("--out", type=Path, required=True, help="a folder for the result")
+    add("--column", help="of the text, in CSV and JSON Lines (default: text)")
+    add("--format", help="text, csv, jsonl or conll (default: by name and content)")
+    add("--line-breaks", help="split: each ends a sentence; join: none does (default: auto)")
+    add("--corpus", help="labelled data: a name, file or folder (default: ewt)")
+    add("--source", help="one domain of that corpus (default: all)")
+    add("--tasks", help="chunk, srl or chunk,srl (default: all that the corpus has)")
+    add("--lm", help="bilm, a folder or a name on the Hub (default: DistilBERT)")
+    add("--profile", help="the heads' size and schedule (default: laptop)")
+    add("--condition", help="how to adapt, such as base, T or T-self (default: T-warm)")
+    add("--adapt-words", type=int, metavar="N", help="adapt to at most so many (default: 100000)")
+    add("--seed", type=int, help="default: 0")
+    add("--device", help="auto, cpu or cuda")
+    add("--settings", type=Path, help="YAML: these options, and head, finetuning and the like")
+    add("--gold", type=Path, action="append", default=[], help="labelled text to score on")
+    add("--conll", action="store_true", default=None, help="write CoNLL columns too")
+    add("--dry-run", action="store_true", help="check the documents, estimate the time, and stop")
+
+
 def _book(arguments: Arguments) -> None:
     from tlm.report.book import build_book
 
@@ -239,6 +278,9 @@ def _parser() -> argparse.ArgumentParser:
     pretrain.add_argument("--settings", type=Path, help="YAML: changes to the defaults")
     pretrain.add_argument("--start", metavar="LM", help="bilm or a folder: a model to continue")
     pretrain.add_argument("--device", default="auto", help="auto, cpu or cuda")
+
+    about = "adapt to your own documents, and label them"
+    _annotate_arguments(add(commands, "annotate", about, _annotate, prints=True))
 
     book = add(commands, "book", "build the HTML book from the ledger", _book)
     book.add_argument("--out", type=Path, help="build folder (default: _build in the checkout)")

@@ -13,6 +13,7 @@ from tlm.study.ledger import Ledger
 from tlm.study.params import Params
 
 NOTEBOOKS = sorted(path.name for path in (ROOT / "notebooks").glob("*.md"))
+OWN_PARAMETERS = ("documents", "column", "out")
 
 
 def papermill(notebook, out, *options):
@@ -68,5 +69,8 @@ def test_each_notebook_has_every_parameter_with_the_quickstarts_values(name):
     (cell,) = (cell for cell in cells if "parameters" in cell.metadata.get("tags", []))
     values = {}
     exec(cell.source, {}, values)
+    if name.startswith("06"):
+        assert all(own in values for own in OWN_PARAMETERS)
+        values = {name: value for name, value in values.items() if name not in OWN_PARAMETERS}
     assert list(values) == list(Params.model_fields)
     assert Params(**values) == Params() == Params.read(ROOT / "params" / "quickstart.yaml")

@@ -6,7 +6,7 @@ from support import ROOT
 from tlm.study.profiles import profiles
 
 
-@pytest.mark.parametrize("page", ["python.md", "language_models.md"])
+@pytest.mark.parametrize("page", ["python.md", "language_models.md", "annotate.md"])
 def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     examples = re.findall(
         r"```python\n(.*?)```", (ROOT / "book" / "manual" / page).read_text(), re.S

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tlm.corpus import limits
 from tlm.corpus.columns import Block
 from tlm.corpus.sentence import Proposition, Span
 
@@ -27,6 +28,9 @@ def read_brackets(block: Block, column: int) -> list[Bracket]:
         if not match:
             raise block.error(row, f"column {column + 1}: {cell!r} is not like (A0*, * or *)")
         stack += [(row, label) for label in match[1].split("(")[1:]]
+        if len(stack) > limits.BRACKET_DEPTH:
+            cause = f"brackets nest more than {limits.BRACKET_DEPTH} deep"
+            raise block.error(row, f"column {column + 1}: {cause}")
         for _ in range(match[2].count(")")):
             if not stack:
                 raise block.error(row, f"column {column + 1}: ')' closes nothing")

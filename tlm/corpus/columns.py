@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tlm.corpus import limits
 from tlm.corpus.lines import read_lines
 from tlm.errors import InputError
 
@@ -82,6 +83,9 @@ def parse_blocks(
             continue
         if not fields or fields[0] in _BOUNDARY_MARKERS:
             yield from finished()
+        elif len(rows) == limits.SENTENCE_WORDS:
+            cause = f"a sentence of over {len(rows):,} words: is a blank line missing?"
+            raise InputError(path, numbers[0], cause)
         else:
             numbers.append(number)
             rows.append(fields)

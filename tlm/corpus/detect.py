@@ -20,6 +20,7 @@ from tlm.corpus.sentence import Sentence
 from tlm.errors import InputError
 
 _LINES_EXAMINED = 500
+_LINES_IN_A_PART = 20_000
 
 
 class CorpusFile(NamedTuple):
@@ -60,7 +61,7 @@ def _format_of_row(fields: list[str]) -> str:
         return "conll2000"
     if all(is_bracket[1:]):
         return "props"
-    return "conll2005" if any(is_bracket) else "text"
+    return "conll2005" if any(is_bracket[1:]) else "text"
 
 
 def detect_format(path: Path) -> str:
@@ -86,6 +87,31 @@ def _read(path: Path, format: str) -> tuple[CorpusFile, Path | None]:
     if props:
         return CorpusFile(path, f"{format}+props", add_props(sentences, path, props)), props
     return CorpusFile(path, format, sentences), None
+
+
+def _parts(path: Path) -> Iterator[list[str]]:
+    part: list[str] = []
+    for line in read_lines(path):
+        part.append(line)
+        # With no blank line for so long, the parser will refuse the sentence.
+        if len(part) >= _LINES_IN_A_PART * (2 if line.strip() else 1):
+            yield part
+            part = []
+    yield part
+
+
+def stream_sentences(path: Path, format: str) -> Iterator[Sentence]:
+    """A file's sentences, a part of it in memory at a time, unless it has props beside it."""
+    if format in ("words", "conll2000") and _props_beside(path):
+        yield from _read(path, format)[0].sentences
+        return
+    lines_before = 0
+    for part in _parts(path):
+        try:
+            yield from _PARSERS[format](part, path)
+        except InputError as error:
+            raise InputError(path, error.line and error.line + lines_before, error.cause) from None
+        lines_before += len(part)
 
 
 def _column_files(folder: Path) -> Iterator[tuple[Path, str]]:

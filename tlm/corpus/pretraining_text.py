@@ -7,16 +7,15 @@ import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 from tlm.corpus.catalog import load_corpus
 from tlm.corpus.corpus import POOLED
 from tlm.corpus.lines import read_lines
 from tlm.corpus.sentence import Text, Words, text_of, unescape
 from tlm.corpus.text import write_text
-from tlm.errors import InputError, TlmError
+from tlm.corpus.tokens import token_extents
+from tlm.errors import InputError
 from tlm.files import new_folder, write_json
 from tlm.progress import progress
 
@@ -69,29 +68,11 @@ CORPORA: dict[str, tuple[list[str], Callable[[str], list[str]]]] = {
 }
 
 
-@cache
-def _spacy() -> Any:
-    try:
-        import spacy
-    except ImportError:
-        raise TlmError("tokenising raw text needs spaCy: pip install spacy") from None
-    pipeline = spacy.blank("en")
-    pipeline.add_pipe("sentencizer")
-    return pipeline
-
-
 def tokenise(passage: str, split_hyphens: bool) -> Iterator[list[str]]:
     """The web treebank splits ``well-known`` in three; the Wall Street Journal does not."""
-    for sentence in _spacy()(" ".join(passage.split())).sents:
-        words: list[str] = []
-        touching = False
-        for token in sentence:
-            if not split_hyphens and touching and "-" in (token.text, words[-1][-1:]):
-                words[-1] += token.text
-            else:
-                words.append(token.text)
-            touching = not token.whitespace_
-        yield words
+    text = " ".join(passage.split())
+    for extents in token_extents(text, split_hyphens):
+        yield [text[start:end] for start, end in extents]
 
 
 def fingerprints(words: Words) -> set[str]:

@@ -11,7 +11,7 @@ from tlm.files import atomic
 
 def read_text(files: Iterable[Path]) -> Iterator[list[str]]:
     for path in files:
-        yield from filter(None, map(split_fields, read_lines(path)))
+        yield from filter(None, map(split_fields, read_lines(path, any_size=True)))
 
 
 def write_text(sentences: Iterable[Words], path: Path) -> None:

@@ -1,0 +1,114 @@
+"""What is written reads back as the same words and spans, whatever the text."""
+
+import random
+
+import pytest
+
+from tlm.annotate.conll import WORDS, write_conll
+from tlm.annotate.documents import Located
+from tlm.annotate.labeller import Labels
+from tlm.annotate.page import write_page
+from tlm.annotate.records import read_records, record, words_of, write_records
+from tlm.annotate.scores import end_to_end
+from tlm.annotate.summary import Summary
+from tlm.corpus.detect import stream_sentences
+from tlm.corpus.sentence import Proposition, Sentence, Span
+from tlm.evaluation.f1 import score
+from tlm.tasks.committee import Answer
+
+HARD = [
+    "cat",
+    "#",
+    "-",
+    "-X-",
+    "[WORD]",
+    "(",
+    "*",
+    "a b",
+    "\ufeff",
+    "\u2028",
+    "🐕",
+    "<i>",
+    "$x$",
+    '"',
+]
+
+
+def random_answer(chance, free, labels):
+    """Spans that do not overlap, over runs of the positions in `free`."""
+    spans = []
+    for position in free:
+        if spans and spans[-1].end == position - 1 and chance.random() < 0.5:
+            spans[-1] = spans[-1]._replace(end=position)
+        elif chance.random() < 0.6:
+            spans.append(Span(position, position, chance.choice(labels)))
+    return Answer(tuple(spans), tuple(chance.random() for _ in spans))
+
+
+def located(words, file="a.txt", start=0):
+    starts = [sum(len(word) + 1 for word in words[:n]) for n in range(len(words))]
+    tokens = [(at, at + len(word)) for at, word in zip(starts, words, strict=True)]
+    return Located(file, None, None, start, " ".join(words), tokens)
+
+
+def random_sentence(chance):
+    words = chance.choices(HARD, k=chance.randint(1, 7))
+    places = range(len(words))
+    found = [n for n in places if chance.random() < 0.3]
+    predicates = Answer(tuple(Span(n, n, "V") for n in found), (0.9,) * len(found))
+    roles = [
+        random_answer(chance, [n for n in places if n != p], ["ARG0", "ARGM-TMP"]) for p in found
+    ]
+    chunks = random_answer(chance, places, ["NP", "WH-NP"])
+    return located(words, start=chance.randrange(99)), Labels(chunks, predicates, tuple(roles))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_json_lines_and_columns_read_back(tmp_path, seed):
+    chance = random.Random(seed)
+    sentences = [random_sentence(chance) for _ in range(20)]
+    write_records((record(*pair) for pair in sentences), tmp_path / "a.jsonl")
+    assert len((tmp_path / "a.jsonl").read_text().splitlines()) == 20
+    records = list(read_records(tmp_path / "a.jsonl"))
+    write_conll(records, tmp_path, with_roles=True)
+    columns = stream_sentences(tmp_path / WORDS, "conll2000")
+    for (sentence, labels), one, read in zip(sentences, records, columns, strict=True):
+        assert tuple(words_of(one)) == sentence.words
+        assert len(read.words) == len(sentence.words)
+        assert read.chunks == labels.chunks.spans
+        assert [p.predicate for p in read.propositions] == [
+            s.start for s in labels.predicates.spans
+        ]
+        assert [p.arguments for p in read.propositions] == [a.spans for a in labels.arguments]
+
+
+def test_a_users_text_stays_text_on_the_page(tmp_path, browser):
+    words = ["<script>document.title='x'</script>", "$x$", "&amp;", "=SUM(A1)", "{role}"]
+    sentence = located(words, file="<img src=x>.txt")
+    chunks = Answer((Span(0, 1, '"><b>'), Span(3, 3, "NP")), (0.9, 0.2))
+    labels = Labels(
+        chunks, Answer((Span(2, 2, "V"),), (1.0,)), (Answer((Span(4, 4, "ARG1"),), (1.0,)),)
+    )
+    options = {"lm": "<u>", "condition": "T", "corpus": "<u>"}
+    write_page(
+        [record(sentence, labels)],
+        Summary(1, 1, 5, ["chunk", "srl"], options, [], {}),
+        tmp_path / "a.html",
+    )
+    page = browser.new_page()
+    page.goto((tmp_path / "a.html").as_uri())
+    assert page.locator("script, img, b, u").count() == 0
+    assert page.locator("h2").inner_text() == sentence.file
+    assert page.locator(".chunks").inner_text() == sentence.text
+    assert page.locator(".unsure").all_inner_texts() == ["=SUM(A1)"]
+    assert page.locator(".roles mark").all_inner_texts() == ["&amp;", "{role}"]
+    page.get_by_label("roles").uncheck()
+    assert page.locator(".roles").is_hidden()
+
+
+def test_from_end_to_end_a_wrong_predicate_costs_its_arguments():
+    first, second = Span(0, 0, "ARG0"), Span(4, 4, "ARG1")
+    gold = (Proposition(1, "", (first, second)), Proposition(2, "", (first,)))
+    predicates = Answer((Span(1, 1, "V"), Span(3, 3, "V")))
+    labels = Labels(None, predicates, (Answer((first,)), Answer((first,))))
+    assert score(end_to_end([Sentence(tuple("abcde"), None, gold)], [labels])).overall == (3, 2, 1)

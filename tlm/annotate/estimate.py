@@ -1,0 +1,88 @@
+"""How long annotating will take, from a short trial of each kind of work on this machine."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import cast
+
+from tlm.annotate.labeller import Teacher
+from tlm.corpus.sentence import Labelling, Text, gold_spans, text_of
+from tlm.lm.finetune import count_updates
+from tlm.lm.interface import LanguageModel
+from tlm.lm.vectors import Vectors
+from tlm.study import stages
+from tlm.study.store import Stage
+from tlm.tasks.train import train_head
+
+_TRIAL_SENTENCES = 96
+_TRIAL_UPDATES = 2
+# A head's forward pass and decoding, against a step of its training.
+_LABELLING_SHARE = 0.4
+
+
+def pending(wanted: Iterable[Stage], seen: set[str] | None = None) -> Iterator[Stage]:
+    """The stages that must still be computed to give `wanted`, each once."""
+    seen = set() if seen is None else seen
+    for stage in wanted:
+        if stage.key not in seen and not stage.path.exists():
+            seen.add(stage.key)
+            yield from pending(stage.upstream, seen)
+            yield stage
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    """Of the second time, since the first compiles kernels."""
+    work()
+    started = time.monotonic()
+    work()
+    return time.monotonic() - started
+
+
+def _head_rate(teacher: Teacher, model: LanguageModel, task: Labelling) -> float:
+    lesson = teacher.lesson(task)
+    usable = [sentence for sentence in lesson.train if any(gold_spans([sentence], task))]
+    # Training puts sentences of one length together, so the trial takes those of middling length.
+    usable.sort(key=lambda sentence: len(sentence.words))
+    sentences = usable[len(usable) // 2 :][:_TRIAL_SENTENCES]
+    vectors = Vectors.blank(text_of(sentences), model.vector_shape)
+    settings = lesson.settings.changed(epochs=1)
+    took = _seconds(
+        lambda: train_head(task, sentences, vectors, lambda _: 0, settings, 0, model.device)
+    )
+    return took / stages.training_work(task, sentences, settings).words
+
+
+def _finetuning_rate(teacher: Teacher, model: LanguageModel, documents: Text) -> float:
+    settings = teacher.profile.finetuning_for(teacher.base.pretrained.kind).changed(epochs=1)
+    trial = random.Random(0).sample(documents, min(len(documents), 8 * _TRIAL_SENTENCES))
+    took = _seconds(lambda: model.finetune(trial, settings, updates=_TRIAL_UPDATES))
+    return took / _TRIAL_UPDATES * count_updates(model, trial, settings) / sum(map(len, trial))
+
+
+def estimate(
+    teacher: Teacher, wanted: Iterable[Stage], documents: Text, words_to_label: int
+) -> dict[str, float]:
+    """Seconds for each kind of work that is left."""
+    words: Counter[str] = Counter()
+    for stage in pending(wanted):
+        words.update(dict([stage.work]) if stage.work else {})
+    model = teacher.base.load()
+    trial = random.Random(0).sample(documents, min(len(documents), _TRIAL_SENTENCES))
+    rates = {"embed": _seconds(lambda: model.embed(trial)) / sum(map(len, trial))}
+    for task in {*teacher.tasks, *words.keys() & {"predicate"}}:
+        rates[task] = _head_rate(teacher, model, cast(Labelling, task))
+    if "finetune" in words:
+        rates["finetune"] = _finetuning_rate(teacher, model, documents)
+    source_words = sum(len(sentence.words) for sentence in teacher.source.train)
+    heads = sum(
+        rates[task]
+        * stages.training_work(task, lesson.train, lesson.settings.changed(epochs=1)).words
+        for task, lesson in ((task, teacher.lesson(task)) for task in teacher.tasks)
+    )
+    seconds = {kind: count * rates[kind] for kind, count in words.items()}
+    return {
+        "fine-tuning": seconds.pop("finetune", 0.0),
+        "training": sum(seconds.values()),
+        "labelling": words_to_label * (rates["embed"] + _LABELLING_SHARE * heads / source_words),
+    }

@@ -1,0 +1,102 @@
+"""Raw text as sentences and words, in the labelled corpus's conventions, with their offsets."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tlm.annotate.options import LineBreaks
+from tlm.corpus.sentence import Sentence
+from tlm.corpus.tokens import Extent, token_extents
+
+# One character for another, so that offsets hold.
+_AS_IN_TREEBANKS = str.maketrans("“”„‘’", '"""\'\'')
+_UNSEEN = str.maketrans("", "", "\u00ad\u200b\u2060\ufeff")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_OPENING = re.compile(r"""(?<=\s)["'(\[{]+\Z""")
+_WRAPPED_WIDTHS = range(60, 101)
+_CHARACTERS_AT_ONCE = 20_000
+# The best first: a stop after what is too long for an abbreviation.
+_PLACES_TO_CUT = [re.compile(p) for p in (r"[a-z]{4}[.!?](?=\s)", r"[.!?](?=\s)|。", r"\s")]
+
+
+class Segment(NamedTuple):
+    """A sentence at offset `start` of its document. `tokens` count from there."""
+
+    line: int
+    start: int
+    text: str
+    tokens: list[Extent]
+
+
+def as_read(word: str) -> str:
+    """A word as the models are given it."""
+    return word.translate(_AS_IN_TREEBANKS).translate(_UNSEEN) or word
+
+
+def encodable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, and a file name a stray byte. UTF-8 holds neither."""
+    return _HALF_CHARACTER.sub("\ufffd", text)
+
+
+def splits_hyphens(sentences: Iterable[Sentence]) -> bool:
+    """The web treebank has ``well - known``, and the Wall Street Journal ``well-known``."""
+    is_alone = Counter(
+        word == "-"
+        for sentence in sentences
+        for word in sentence.words
+        if word == "-" or re.fullmatch(r"\w+(-\w+)+", word)
+    )
+    return is_alone[True] >= is_alone[False]
+
+
+def _is_wrap(before: str, after: str, line_breaks: LineBreaks) -> bool:
+    if line_breaks == "split" or not (before.strip() and after.strip()):
+        return False
+    is_full = len(before.rstrip()) in _WRAPPED_WIDTHS
+    return line_breaks == "join" or is_full or after.lstrip()[0].islower()
+
+
+def _passages(lines: Iterable[str], line_breaks: LineBreaks) -> Iterator[str]:
+    """The whole text, in short pieces that no sentence crosses."""
+    held, before = "", ""
+    for line in lines:
+        if held and not _is_wrap(before, line, line_breaks):
+            yield held
+            held = ""
+        held, before, done = held + line + "\n", line, 0
+        while len(held) - done > _CHARACTERS_AT_ONCE * 2:
+            first, last = done + _CHARACTERS_AT_ONCE, done + _CHARACTERS_AT_ONCE * 2
+            cuts = (pattern.search(held, first, last) for pattern in _PLACES_TO_CUT)
+            end = next((cut.end() for cut in cuts if cut), last)
+            yield held[done:end]
+            done = end
+        held = held[done:]
+    yield held
+
+
+def _sentences(passage: str, split_hyphens: bool) -> list[list[Extent]]:
+    """spaCy ends a sentence with all the punctuation after its stop, even an opening bracket."""
+    sentences = list(token_extents(passage, split_hyphens))
+    for one, following in itertools.pairwise(sentences):
+        next_word = following[0][0]
+        if opening := _OPENING.search(passage, one[0][1], next_word):
+            following[:0] = [token for token in one if token[0] >= opening.start()]
+            one[:] = [token for token in one if token[0] < opening.start()]
+    return sentences
+
+
+def segment(
+    lines: Iterable[str], split_hyphens: bool, line_breaks: LineBreaks
+) -> Iterator[Segment]:
+    """The sentences of one document, whose text is `lines` with one line feed after each."""
+    offset, line = 0, 1
+    for passage in map(encodable, _passages(lines, line_breaks)):
+        counted = 0
+        for tokens in _sentences(passage.translate(_AS_IN_TREEBANKS), split_hyphens):
+            start, end = tokens[0][0], tokens[-1][1]
+            line, counted = line + passage.count("\n", counted, start), start
+            within = [(first - start, last - start) for first, last in tokens]
+            yield Segment(line, offset + start, passage[start:end], within)
+        offset, line = offset + len(passage), line + passage.count("\n", counted)

@@ -1,0 +1,54 @@
+"""``summary.json``: what was annotated, how, and how well."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`source_f1` is on development sentences of the labelled corpus.
+
+    `gold` compares base with adapted on the user's labelled sentences, a row for each measure.
+    """
+
+    files: int
+    sentences: int
+    words: int
+    tasks: list[str]
+    options: dict[str, Any]
+    notes: list[str]
+    estimate: dict[str, float]
+    source_f1: dict[str, float] = field(default_factory=dict)
+    gold_sentences: int = 0
+    gold: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def account(self) -> str:
+        options = self.options
+        return (
+            f"Files: {self.files:,}. Sentences: {self.sentences:,}. Words: {self.words:,}. "
+            f"The labels are a model's: {options['lm']} under the condition "
+            f"{options['condition']}, with heads trained on {options['corpus']}."
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        by_title = {
+            "F1 on the labelled corpus's development sentences; expect less on other text": (
+                pd.DataFrame(self.source_f1.items(), columns=["measure", "F1"])
+            ),
+            f"F1 on your {self.gold_sentences:,} labelled sentences; the 95% interval (low to "
+            "high) and p cover the sentences, not the seed": pd.DataFrame(self.gold),
+        }
+        return {title: frame for title, frame in by_title.items() if not frame.empty}
+
+    def __str__(self) -> str:
+        formats = {"p": "{:.4f}".format}
+        tables = (
+            f"{title}:\n{frame.to_string(index=False, formatters=formats, float_format='%.2f')}"
+            for title, frame in self.tables().items()
+        )
+        return "\n\n".join([self.account, *tables])
