@@ -52,7 +52,7 @@ lab: $(READY)
 	"$(ENV)/bin/jupyter" lab notebooks/03_transductive_finetune.md
 
 test: $(READY)
-	"$(ENV)/bin/pytest"
+	OMP_NUM_THREADS=1 "$(ENV)/bin/pytest" --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(READY)
 	"$(ENV)/bin/ruff" check .

@@ -15,8 +15,16 @@ parse:
   myst_enable_extensions: [deflist, dollarmath]
 
 sphinx:
-  extra_extensions: [sphinx.ext.autodoc]
   config:
+    # Jupyter Book's own list has sphinx_thebe, which raises an error in the browser on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx.ext.autodoc
+      - sphinx_book_theme
+      - sphinx_copybutton
+      - sphinx_external_toc
+      - sphinx_togglebutton
     autodoc_default_options: {members: true, member-order: bysource}
     autodoc_typehints: none
     default_role: literal

@@ -25,6 +25,7 @@ dependencies:
   - jupyter-book>=1,<2
   - mathjax=3
   - pytest
+  - pytest-xdist
   - ruff
   - mypy
   - types-pyyaml

@@ -117,6 +117,12 @@ def test_a_csv_column_reads_as_the_same_field_of_json_lines(tmp_path, delimiter,
     assert [s.line - above.count("\n") for s in from_csv] == [2, 2, 3, 6]
 
 
+def test_an_id_is_kept_as_it_is_written(tmp_path):
+    ids = ['"a"', "7", "7.0", "NaN", "[7]"]
+    path = written(tmp_path, "a.jsonl", "".join(f'{{"id": {n}, "text": "Go"}}\n' for n in ids))
+    assert [repr(s.id) for s in read(path)] == ["'a'", "7", "7.0", "None", "None"]
+
+
 def test_columns_given_as_text_are_read_as_columns(tmp_path, monkeypatch):
     (whole,) = read_any(SAMPLE / "news" / "train.txt")
     pairs = list(read_sentences(SAMPLE / "news" / "train.txt", Reading()))

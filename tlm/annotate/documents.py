@@ -34,7 +34,7 @@ class Located(NamedTuple):
 
     file: str
     line: int | None
-    id: str | int | None
+    id: str | float | None
     start: int
     text: str
     tokens: Sequence[Extent]

@@ -55,7 +55,7 @@ class Options(Reading):
     @field_validator("tasks", mode="before")
     @classmethod
     def _as_tasks(cls, value: Any) -> tuple[Task, ...] | None:
-        return None if value is None else Params().changed(tasks=value).tasks
+        return None if value is None else Params(tasks=value).tasks
 
     @field_validator("condition", mode="before")
     @classmethod

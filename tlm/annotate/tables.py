@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +20,7 @@ _ID = "id"
 class Row(NamedTuple):
     line: int
     text: str
-    id: str | int | None = None
+    id: str | float | None = None
 
 
 def _no_column(path: Path, line: int, kind: str, column: str, names: Iterable[str]) -> InputError:
@@ -46,7 +47,8 @@ def read_jsonl(path: Path, column: str) -> Iterator[Row]:
         if not isinstance(fields[column], str | None):
             raise InputError(path, number, f"the field {column!r} is not a string")
         given = fields.get(_ID)
-        yield Row(number, fields[column] or "", given if isinstance(given, str | int) else None)
+        is_id = isinstance(given, str | int) or (isinstance(given, float) and math.isfinite(given))
+        yield Row(number, fields[column] or "", given if is_id else None)
 
 
 def _plain(names: Iterable[str]) -> list[str]:

@@ -37,7 +37,7 @@ def explaining_failures(name: Path | str) -> Iterator[None]:
 class MaskedLM(LanguageModel):
     """A word's vector is the mean of its pieces', at three evenly spaced layers."""
 
-    default_finetuning = FineTuning(epochs=8, learning_rate=5e-5)
+    default_finetuning = FineTuning(epochs=4, learning_rate=1e-4)
 
     def __init__(self, network: Any, tokenizer: Any) -> None:
         super().__init__()

@@ -25,11 +25,11 @@ class Params(Settings):
     split: Split = "study"
     source: str = "wsj"
     target: str = "wsj"
-    tasks: tuple[Task, ...] = Field(("chunk",), min_length=1)
+    tasks: tuple[Task, ...] = Field(default=("chunk",), min_length=1)
     lm: str = DEFAULT_MASKED_LM
     profile: str = "quick"
-    conditions: tuple[Condition, ...] = Field(("base", "T"), min_length=1)
-    seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
+    conditions: tuple[Condition, ...] = Field(default=("base", "T"), min_length=1)
+    seeds: tuple[NonNegativeInt, ...] = Field(default=(0,), min_length=1)
     head: dict[str, Any] = Field(default_factory=dict)
     finetuning: dict[str, Any] = Field(default_factory=dict)
     continuation: dict[str, Any] = Field(default_factory=dict)

@@ -6,33 +6,28 @@ paper:
 
 laptop:
   heads:
-    srl: &laptop
+    chunk: &laptop
       hidden: 128
-      batch: 16
       forget_bias: 1
       learning_rate: 0.002
-      epochs: 20
-      halve_after: 12
-      halve_every: 2
-    chunk:
-      <<: *laptop
-      batch: 32
       # The first gradients, summed over every span, are huge. Unclipped, they stay in Adam's
       # averages for the whole of a short run and stall some seeds.
       gradient_clip: 5
+      epochs: 20
+      halve_after: 12
+      halve_every: 2
+    srl: &short
+      <<: *laptop
+      batch: 16
+      epochs: 10
+      halve_after: 6
+      halve_every: 1
 
 quick:
   sentences: {train: 2000, dev: 300, test: 250}
   watched_words: 500
   finetuning: {epochs: 4}
-  heads:
-    chunk: &quick
-      <<: *laptop
-      gradient_clip: 5
-      epochs: 10
-      halve_after: 6
-      halve_every: 1
-    srl: *quick
+  heads: {chunk: *short, srl: *short}
 
 smoke:
   sentences: {train: 60, dev: 20, test: 20}
