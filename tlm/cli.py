@@ -94,14 +94,16 @@ def _store(arguments: Arguments) -> None:
 
 
 def _tune(arguments: Arguments) -> None:
-    from tlm.report.tuning import trial_table
+    from tlm.report.tuning import condition_table, trial_table
     from tlm.study.ledger import Ledger
     from tlm.study.plan import Plan
 
     plan, ledger = Plan.read(arguments.plan), Ledger()
     _log_progress()
     plan.run(ledger)
-    print(trial_table(plan, ledger.trials()).to_string(index=False, float_format="{:.2f}".format))
+    goes_further = any(trial.condition not in ("base", "T") for trial in plan.trials())
+    found = (condition_table if goes_further else trial_table)(plan, ledger.trials())
+    print(found.to_string(index=False, float_format="{:.2f}".format))
 
 
 def _sweep(arguments: Arguments) -> None:

@@ -7,7 +7,7 @@ from support import ROOT, SAMPLE
 from tlm.cli import main
 from tlm.corpus.catalog import load_corpus
 from tlm.errors import TlmError
-from tlm.report.tuning import gains_by_setting, trial_table
+from tlm.report.tuning import condition_table, gains_by_setting, trial_table
 from tlm.study import profiles
 from tlm.study.experiment import Experiment
 from tlm.study.ledger import Ledger
@@ -72,6 +72,41 @@ def test_with_a_seed_for_finetuning_the_heads_of_all_seeds_share_one_model(exper
     shared = stage_keys(experiment(finetuning={"seed": 1}).run("chunk", "T", 2))
     assert shared["finetune"] == own["finetune"]
     assert shared["train"] != own["train"]
+
+
+def test_further_conditions_are_set_against_controls_with_as_many_heads(plan, tmp_path, capsys):
+    params = plan.params | {"conditions": ["base-warm", "base-vote", "T-warm", "T-self"]}
+    params |= {"continuation": {"epochs": 1, "heads": 2}}
+    values = {"params": params, "pairs": [["news", "reviews"], ["reviews", "news"]]}
+    values["changes"] = [{"continuation.agreement": 1, "conditions": ["T-self"]}]
+    (tmp_path / "plan.yaml").write_text(yaml.safe_dump(values))
+    assert main(["tune", str(tmp_path / "plan.yaml")]) == 0
+    assert "base-vote" in capsys.readouterr().out
+    runs = Ledger().trials()
+
+    def mean_f1(condition, agreement=None):
+        chosen = [
+            run.f1
+            for run in runs
+            if (run.condition, run.recipe["continuation"].get("agreement"))
+            == (condition, agreement)
+        ]
+        assert len(chosen) == 2
+        return sum(chosen) / 2
+
+    table = condition_table(Plan(**values), runs)
+    assert table[["change", "condition", "control", "pairs"]].values.tolist() == [
+        ["nothing", "T-warm", "base-warm", 2],
+        ["nothing", "T-self", "base-vote", 2],
+        ["continuation.agreement = 1", "T-self", "base-vote", 2],
+    ]
+    assert table["gain"].tolist() == pytest.approx(
+        [
+            mean_f1("T-warm") - mean_f1("base-warm"),
+            mean_f1("T-self") - mean_f1("base-vote"),
+            mean_f1("T-self", 1) - mean_f1("base-vote"),
+        ]
+    )
 
 
 def test_trials_outlive_a_new_default_that_the_plan_overrides(plan, monkeypatch):

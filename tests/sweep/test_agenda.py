@@ -29,10 +29,9 @@ def test_the_25_pairs_share_stages_and_finish_one_seed_first(open_corpora):
 
 def test_a_fresh_machine_skips_what_the_committed_ledger_has(open_corpora):
     ledger = Ledger(ROOT / "book" / "results")
-    run = next(run for run in ledger.current() if run.corpus == "conll2000" and run.lm == "bilm")
-    file = ROOT / "params" / "conll2000.yaml"
-    assert Sweep([file], {"lm": "bilm", "seeds": run.seed}, ledger=ledger).agenda.jobs == []
-    more = Sweep([file], {"lm": "bilm", "seeds": [run.seed, 99]}, ledger=ledger)
+    file = ROOT / "params" / "ewt_weblog_reviews.yaml"
+    assert Sweep([file], ledger=ledger).agenda.jobs == []
+    more = Sweep([file], {"seeds": [0, 99]}, ledger=ledger)
     assert {job.seed for job in more.agenda.left} == {99}
     assert all(seconds > 30 for seconds in more.seconds.values())
 

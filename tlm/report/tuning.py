@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tlm.report.tables import describe, paired_gain
-from tlm.study.plan import Plan
+from tlm.evaluation.significance import Term, sum_interval
+from tlm.report.tables import TASK_NAMES, describe, paired_gain
+from tlm.study.conditions import control_of
+from tlm.study.plan import UNCHANGED, Plan
 from tlm.study.run import Run
 
 BySeed = dict[int, Run]
@@ -32,6 +34,43 @@ def trial_table(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
         if (row := _summary(found["base"], found["T"], is_comparison))
     ]
     return pd.DataFrame(sorted(rows, key=lambda row: (row["task"], row["pair"])))
+
+
+def condition_table(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
+    """Each condition against its control, in the mean over the plan's pairs and seeds.
+
+    A change that leaves the control out is set against the control of the unchanged plan.
+    """
+    found: dict[tuple, list[Run | None]] = defaultdict(list)
+    for trial in plan.trials():
+        found[trial.task, trial.change, trial.condition].append(trial.find(runs))
+    rows = []
+    for (task, change, condition), own in found.items():
+        control = control_of(condition)
+        others = found.get((task, change, control)) or found.get((task, UNCHANGED, control))
+        if condition != control and (gain := _mean_gain(others or [], own)):
+            names = {"change": change, "condition": condition, "control": control}
+            rows.append({"task": TASK_NAMES[task], **names, **gain})
+    return pd.DataFrame(sorted(rows, key=lambda row: row["task"]))
+
+
+def _mean_gain(before: Sequence[Run | None], after: Sequence[Run | None]) -> dict[str, Any]:
+    controls = {(run.source, run.target, run.seed): run for run in before if run}
+    cells: dict[tuple[str, str], dict[int, tuple[Run, Run]]] = defaultdict(dict)
+    for run in after:
+        if run and (control := controls.get((run.source, run.target, run.seed))):
+            cells[run.source, run.target][run.seed] = control, run
+    seeds = sorted(set.intersection(*map(set, cells.values()))) if cells else []
+    if not seeds:
+        return {}
+    terms = []
+    for (_, target), cell in cells.items():
+        first, second = ([cell[seed][side].counts for seed in seeds] for side in (0, 1))
+        terms.append(Term(first, second, target, 1 / len(cells)))
+    gain, low, high, _ = sum_interval(terms)
+    f1 = np.mean([cell[seed][1].f1 for cell in cells.values() for seed in seeds])
+    extent = {"pairs": len(cells), "seeds": len(seeds)}
+    return {**extent, "F1": f1, "gain": gain, "low": low, "high": high}
 
 
 def gains_by_setting(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:

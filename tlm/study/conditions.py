@@ -33,6 +33,13 @@ def parts_of(condition: Condition) -> Parts:
     return Parts(cast(Condition, text), heads or "new")
 
 
+def control_of(condition: Condition) -> Condition:
+    """The condition with as many heads and steps that never sees the target's text."""
+    heads = parts_of(condition).heads
+    controls: dict[str, Condition] = {"new": "base", "warm": "base-warm"}
+    return controls.get(heads, "base-vote")
+
+
 def finetuning_text(
     condition: Condition, target: Domain, seed: int, source: Sequence[Sentence] = ()
 ) -> Text:

@@ -19,7 +19,7 @@ from tlm.study.run import Run, recipe
 FORMAT = 1
 UNCHANGED = "nothing"
 _GROUPS = ("head", "finetuning", "continuation", "sentences")
-_EXTENT = ("seeds", "tasks")
+_EXTENT = ("seeds", "tasks", "conditions")
 _log = logging.getLogger(__name__)
 
 

@@ -1,11 +1,11 @@
-# Fine-tuning the shipped BiLM.
+# Fine-tuning the shipped BiLM, judged by the chunker.
 plan_version: 1
 pairs: [[weblog, reviews]]
 params:
   corpus: ewt
   lm: bilm
   profile: laptop
-  tasks: [chunk, srl]
+  tasks: [chunk]
   seeds: [0, 1, 2]
   finetuning: {epochs: 4, learning_rate: 0.001, frozen_layers: [], pull: 0, seed: 0}
 changes:
