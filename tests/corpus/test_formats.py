@@ -51,6 +51,12 @@ def test_ordinary_variations_read_as_the_clean_file(tmp_path, format, variant):
     assert read(tmp_path, VARIANTS[variant](CLEAN[format])) == clean
 
 
+def test_conllu_keeps_a_hash_and_skips_ranges_and_empty_nodes(tmp_path):
+    rows = [("1-2", "don't"), ("1", "do"), ("2", "n't"), ("2.1", "go"), ("3", "#")]
+    lines = "".join(f"{number}\t{word}" + "\t_" * 8 + "\n" for number, word in rows)
+    assert text_of(read(tmp_path, f"# text\n{lines}".encode()).sentences) == [("do", "n't", "#")]
+
+
 @pytest.mark.parametrize("format", ["conll2005", "propbank", "conll2012"])
 def test_every_role_format_gives_the_same_proposition(tmp_path, format):
     sentence = read(tmp_path, CLEAN[format].encode()).sentences[0]

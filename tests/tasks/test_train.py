@@ -6,7 +6,7 @@ import torch
 from support import random_vectors
 
 from tlm.corpus.catalog import load_corpus
-from tlm.corpus.sentence import Sentence, queries
+from tlm.corpus.sentence import Proposition, Query, Sentence, Span, queries
 from tlm.errors import TlmError
 from tlm.evaluation.f1 import compare, score
 from tlm.lm.vectors import Vectors
@@ -37,6 +37,26 @@ def test_a_head_learns_its_training_set_and_survives_saving(task, bfloat16, tmp_
 @pytest.mark.parametrize("task", ["chunk", "srl"])
 def test_a_head_learns_on_cuda(task, cuda):
     assert training_f1(train_head(task, SENTENCES, VECTORS, training_f1, FAST, device=cuda)[0]) > 95
+
+
+def test_each_awkward_predicate_is_labelled_on_its_own():
+    def sentence(text, *frames):
+        own = tuple(Proposition(at, "", tuple(Span(*s) for s in spans)) for at, *spans in frames)
+        return Sentence(tuple(text.split()), propositions=own)
+
+    sentences = [
+        sentence("What a view"),
+        sentence("Go", (0,)),
+        sentence("Try it", (0, (1, 1, "ARG1"))),
+        sentence("It is very good", (1, (0, 0, "ARG1"), (2, 3, "ARG2"))),
+        sentence("I paid and you paid", (1, (0, 0, "ARG0")), (4, (3, 3, "ARG0"))),
+    ]
+    vectors = random_vectors([len(one.words) for one in sentences], shape=(2, 24))
+    asked, epochs = queries(sentences, "srl"), itertools.count()
+    assert asked == [Query(1, 0), Query(2, 0), Query(3, 1), Query(4, 1), Query(4, 4)]
+    head, _ = train_head("srl", sentences, vectors, lambda _: next(epochs), FAST, device="cpu")
+    gold = [frame.arguments for one in sentences for frame in one.propositions]
+    assert head.predict(vectors, asked) == gold
 
 
 def test_the_best_development_epoch_is_kept():
