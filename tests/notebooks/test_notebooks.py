@@ -33,7 +33,10 @@ def test_each_notebook_runs_alone_on_the_sample(name, tmp_path):
     shown = outputs(tmp_path / "out.ipynb")
     assert "device   " in "".join(shown[0]["text"])
     assert any("image/png" in output.get("data", {}) for output in shown)
-    assert [output["text"] for output in shown if output.get("name") == "stderr"] == []
+    warnings = ["".join(output["text"]) for output in shown if output.get("name") == "stderr"]
+    # The sample is too short to adapt to, and annotating says so.
+    assert len(warnings) == ("annotate" in name)
+    assert all("adaptation is unlikely to help" in warning for warning in warnings)
     assert len(Ledger().runs()) == (4 if name.startswith("05") else 0)
 
 
