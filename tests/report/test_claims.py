@@ -36,6 +36,9 @@ def test_claims_that_hold():
     assert judged["verdict"].tolist() == ["held"] * 3 + ["not tested"] * 3
     assert judged["gain"].tolist()[:3] == pytest.approx([3, 2.6, 2])
     assert judged.loc[EVERYWHERE, "basis"] == "25 pairs, ahead in 25"
+    headline = claims.headline(judged.reset_index())
+    assert "F1 by +3.0 (" in headline
+    assert "for chunks with BiLM, over 20 pairs. The paper reports +0.8." in headline
 
 
 def test_one_pair_that_is_surely_worse_refutes_everywhere_and_nothing_else():

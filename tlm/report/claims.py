@@ -138,11 +138,10 @@ def headline(judged: pd.DataFrame) -> str:
     rows = judged[(judged["claim"] == ACROSS) & (judged["seeds"] > 0)]
     if rows.empty:
         return "No pair of different domains has been run."
-    held, theirs = int((rows["verdict"] == HELD).sum()), rows["the paper's gain"].mean()
-    bases = " or ".join(rows["basis"].unique())
+    result = "{gain:+.1f} ({low:+.1f} to {high:+.1f}) for {task} with {LM}, over {basis}"
+    ours = "; and by ".join(result.format(**row) for row in rows.to_dict("records"))
+    theirs = rows["the paper's gain"].mean()
     return (
-        f"Across domains, fine-tuning on the test text changes F1 by {rows['gain'].min():+.1f} to "
-        f"{rows['gain'].max():+.1f} here, where the paper reports {theirs:+.1f}. The 95% interval "
-        f"lies above zero for {held} of {len(rows)} combinations of task and language model. "
-        f"That rests on {bases} of domains."
+        f"Across domains, fine-tuning on the test text changes F1 by {ours}. "
+        f"The paper reports {theirs:+.1f}. Our brackets are 95% intervals."
     )
