@@ -32,5 +32,7 @@ sphinx:
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     myst_heading_anchors: 3
+    # A browser will not fetch the pages for their summaries when the book is opened from disk.
+    html_show_search_summary: false
     html_static_path: [book/_static]
     html_css_files: [tlm.css]
