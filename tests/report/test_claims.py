@@ -41,6 +41,12 @@ def test_claims_that_hold():
     assert "for chunks with BiLM, over 20 pairs. The paper reports +0.8." in headline
 
 
+@pytest.mark.parametrize("seeds, is_qualified", [(1, True), (2, False)])
+def test_the_headline_says_what_one_seed_leaves_out(seeds, is_qualified):
+    judged = verdicts(gaining(lambda *_: 3)).reset_index().assign(seeds=seeds)
+    assert ("training's noise" in claims.headline(judged)) == is_qualified
+
+
 def test_one_pair_that_is_surely_worse_refutes_everywhere_and_nothing_else():
     judged = verdicts(gaining(lambda *pair: -6 if pair[:2] == ("email", "weblog") else 3))
     assert judged.loc[[ACROSS, EVERYWHERE], "verdict"].tolist() == ["held", "failed"]

@@ -141,7 +141,8 @@ def headline(judged: pd.DataFrame) -> str:
     result = "{gain:+.1f} ({low:+.1f} to {high:+.1f}) for {task} with {LM}, over {basis}"
     ours = "; and by ".join(result.format(**row) for row in rows.to_dict("records"))
     theirs = rows["the paper's gain"].mean()
+    limit = "; one from a single seed leaves out training's noise" * bool(rows["seeds"].min() == 1)
     return (
         f"Across domains, fine-tuning on the test text changes F1 by {ours}. "
-        f"The paper reports {theirs:+.1f}. Our brackets are 95% intervals."
+        f"The paper reports {theirs:+.1f}. Our brackets are 95% intervals{limit}."
     )

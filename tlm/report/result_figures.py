@@ -73,7 +73,7 @@ def distances(apart: pd.DataFrame) -> None:
         values = apart.pivot_table(column, "source", "target")
         sns.heatmap(values, cmap="Blues", annot=True, fmt=digits, cbar=False, ax=axes)
         axes.set(title=title)
-        axes.tick_params("x", labelsize=8, rotation=0)
+        axes.tick_params(labelsize=8, rotation=0)
     row[1].set_ylabel("")
 
 
