@@ -22,7 +22,7 @@ _FOLDED_CELLS = {
 _FROM_PAPERMILL = "This page shows papermill's latest run, with the parameters printed below."
 _FROM_SAMPLE = (
     "This notebook has not been run here, so the build ran it on the tiny invented sample. "
-    "**Its figures mean nothing.** `make` runs it on real text."
+    "**Its figures mean nothing.** `make` runs the first five notebooks on real text."
 )
 
 
