@@ -69,6 +69,16 @@ def test_a_part_of_the_table_says_so_and_cannot_show_everywhere():
     assert words["from"][0] == "4 of 20 pairs; 1 seed"
 
 
+def test_across_and_within_are_compared_on_the_same_targets():
+    runs = gaining(lambda source, target, _: 6 if target == "reviews" else 1)
+    apart = [r for r in runs if (r.source, r.target) in {("weblog", "reviews"), ("email", "email")}]
+    assert verdicts(apart).loc[MORE_ACROSS, "verdict"] == "not tested"
+
+    row = verdicts([r for r in runs if (r.source, r.target) != ("reviews",) * 2]).loc[MORE_ACROSS]
+    assert row["gain"] == pytest.approx(0)
+    assert (row["verdict"], row["basis"]) == ("cannot be told", "20 of 25 pairs")
+
+
 def test_each_claim_compares_its_own_conditions():
     scores = {"base": 60, "CU": 66, "T": 64, "U": 65, "U+T": 68}
     runs = invented_study(lambda s, t, condition, seed: scores[condition], scores, seeds=[0])

@@ -87,7 +87,11 @@ def _table_2_rows(grid: Grid) -> Iterator[dict[str, Any]]:
     row = _row(EVERYWHERE, grid, _papers_gain(grid.task), mean, f"{basis}, ahead in {ahead}")
     yield row | {"verdict": _judge_everywhere(grid, mean, ahead) if mean else UNTESTED}
 
-    excess = grid.interval(grid.across, grid.within) if grid.across and grid.within else None
+    # Targets differ in what they gain, so both means must be over the same ones.
+    within = [(t, t) for t in grid.domains if all((s, t) in grid.cells for s in grid.domains)]
+    across = [(s, t) for s, t in grid.across if (t, t) in within]
+    excess = grid.interval(across, within) if across else None
+    basis = _pairs(len(across) + len(within), size**2)
     yield _row(MORE_ACROSS, grid, theirs - _papers_gain(grid.task, False), excess, basis)
 
 

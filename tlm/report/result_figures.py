@@ -1,5 +1,6 @@
 """The figures of the result chapters."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -34,11 +35,11 @@ def _legend(figure: Figure) -> None:
 
 
 def claims(judged: pd.DataFrame) -> None:
-    """The claims that were tested, from `claims.claims`."""
+    """The claims that were tested, from `claims.claims`. One that lacks some pairs says so."""
     shown = judged[judged["seeds"] > 0]
     if shown.empty:
         return
-    names, models = list(shown["claim"].unique()), list(judged["LM"].unique())
+    names, models = list(shown["claim"].unique()), list(shown["LM"].unique())
     tasks = judged["task"].unique()
     figure, row = _row_of_axes(len(tasks), 1.3 + 0.55 * len(names), sharex=True, sharey=True)
     step = 0.6 / len(models)
@@ -51,6 +52,11 @@ def claims(judged: pd.DataFrame) -> None:
             ours = rows[rows["LM"] == model]
             places, margins = ours["place"] + step * (n + 1), ours["high"] - ours["gain"]
             axes.errorbar(ours["gain"], places, xerr=margins, fmt="os^v"[n % 4], label=model)
+            for gain, place, basis in zip(ours["gain"], places, ours["basis"], strict=True):
+                if part := re.match(r"\d+ of \d+ pairs", basis):
+                    axes.annotate(
+                        part[0], (gain, place), (5, 3), textcoords="offset points", size=7
+                    )
         axes.set(title=task, xlabel=_GAIN, ylim=(len(names) - 0.5, -0.5))
         axes.set_yticks(range(len(names)), [_in_two_lines(name) for name in names])
         axes.set_yticks(np.arange(len(names) - 1) + 0.5, minor=True)
