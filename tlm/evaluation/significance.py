@@ -72,7 +72,9 @@ class _TestSet(NamedTuple):
     def resampled(self, rounds: int, random: np.random.Generator) -> np.ndarray:
         sentences, gains = len(self.one), []
         for size in self.block_sizes(rounds):
-            times = random.multinomial(sentences, np.full(sentences, 1 / sentences), size)
+            # Several times faster than `random.multinomial`, which has the same distribution.
+            draws = random.integers(sentences, size=(size, sentences))
+            times = np.array([np.bincount(row, minlength=sentences) for row in draws], float)
             gains.append(self.gain(*(np.tensordot(times, side, 1) for side in self[:2])))
         return np.concatenate(gains)
 

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -14,6 +16,8 @@ from tlm.files import checkout
 from tlm.study.executed import is_finished_run, program_path
 from tlm.study.ledger import default_folder
 
+# Each job holds a kernel with PyTorch in it.
+_JOBS = min(os.cpu_count() or 1, 3)
 _MATHJAX = "tex-svg-full.js"
 _FOLDED_CELLS = {
     "parameters": "Show the default parameters",
@@ -43,8 +47,9 @@ def build_book(out: Path | None = None) -> Path:
         shutil.copytree(root / "book", source / "book", ignore=shutil.ignore_patterns("results"))
         shutil.copy(root / "_toc.yml", source)
         _write_config(root, source)
-        for notebook in sorted((root / "notebooks").glob("[0-9]*.md")):
-            _place_notebook(notebook, out / "notebooks", source)
+        place = partial(_place_notebook, executed_folder=out / "notebooks", source=source)
+        with ThreadPoolExecutor(_JOBS) as pool:
+            list(pool.map(place, sorted((root / "notebooks").glob("[0-9]*.md"))))
         command = ["jupyter-book", "build", str(source), "-W", "--keep-going", "--quiet"]
         _run(command, root, default_folder().resolve(), "the book did not build")
         shutil.rmtree(html, ignore_errors=True)
@@ -55,6 +60,7 @@ def build_book(out: Path | None = None) -> Path:
 def _run(command: list[str], folder: Path, ledger: Path, failure: str) -> None:
     environment = {
         **os.environ,
+        "OMP_NUM_THREADS": "1",
         "PATH": program_path(),
         "TLM_LEDGER": str(ledger),
         "TLM_PROGRESS": "0",
@@ -78,10 +84,10 @@ def _place_notebook(text: Path, executed_folder: Path, source: Path) -> None:
 
     executed, note = executed_folder / f"{text.stem}.ipynb", _FROM_PAPERMILL
     if not is_finished_run(executed, text):
-        print(f"Running {text.name} on the sample", file=sys.stderr)
+        sys.stderr.write(f"Running {text.name} on the sample\n")
         executed, note = source.parent / executed.name, _FROM_SAMPLE
         command = ["papermill", f"notebooks/{text.name}", str(executed), "-f", "params/sample.yaml"]
-        _run(command, text.parent.parent, source.parent / "ledger", f"{text.name} failed")
+        _run(command, text.parent.parent, source.parent / text.stem, f"{text.name} failed")
     notebook = nbformat.read(executed, as_version=4)
     title, _, rest = notebook.cells[0].source.partition("\n")
     notebook.cells[0].source = f"{title}\n\n```{{note}}\n{note}\n```\n{rest}"
