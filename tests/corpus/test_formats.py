@@ -91,7 +91,7 @@ def test_stats_counts_words_and_their_props_once(capsys):
         (b"d 0 0 [WORD] NN (TOP*) - -\n", "file:1: the words are missing"),
         (b"d 0 0 a NN (TOP(NP*) - -\n", r"file:1: column 6: '\(TOP' is never closed"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + b"x" * 40, "not a text file"),
-        (gzip.compress(b"a B-NP\n" * 50)[:-12], "cut short"),
+        (gzip.compress(b"a B-NP\n" * 50, mtime=0)[:-12], "cut short"),
         (b"", "no sentences"),
     ],
 )
