@@ -88,7 +88,7 @@ def _table_2_rows(grid: Grid) -> Iterator[dict[str, Any]]:
     yield row | {"verdict": _judge_everywhere(grid, mean, ahead) if mean else UNTESTED}
 
     # Targets differ in what they gain, so both means must be over the same ones.
-    within = [(t, t) for t in grid.domains if all((s, t) in grid.cells for s in grid.domains)]
+    within = [(t, t) for _, t in grid.within if all((s, t) in grid.cells for s in grid.domains)]
     across = [(s, t) for s, t in grid.across if (t, t) in within]
     excess = grid.interval(across, within) if across else None
     basis = _pairs(len(across) + len(within), size**2)
@@ -145,7 +145,8 @@ def headline(judged: pd.DataFrame) -> str:
     result = "{gain:+.1f} ({low:+.1f} to {high:+.1f}) for {task} with {LM}, over {basis}"
     ours = "; and by ".join(result.format(**row) for row in rows.to_dict("records"))
     theirs = rows["the paper's gain"].mean()
-    limit = "; one from a single seed leaves out training's noise" * bool(rows["seeds"].min() == 1)
+    has_one_seed = rows["seeds"].min() == 1
+    limit = "; one from a single seed leaves out training's noise" if has_one_seed else ""
     return (
         f"Across domains, fine-tuning on the test text changes F1 by {ours}. "
         f"The paper reports {theirs:+.1f}. Our brackets are 95% intervals{limit}."
