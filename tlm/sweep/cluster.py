@@ -12,6 +12,14 @@ from tlm.errors import TlmError
 
 _BYTES_FOR_A_WORKER = 2.5e9
 _LOOPBACK = "127.0.0.1"
+_LOCAL_CONFIG = {
+    # Dask would have malloc return memory at once, and every large tensor be paged in anew.
+    "distributed.nanny.pre-spawn-environ": {},
+    # At Dask's own pace, these timers take a tenth of a small machine.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "30s",
+}
 _log = logging.getLogger(__name__)
 
 
@@ -62,9 +70,8 @@ def connect(scheduler: str | None, workers: int | None, use_gpus: bool) -> Itera
     for nanny in nannies.values():
         nanny["options"]["silence_logs"] = logging.ERROR
     centre = {"cls": distributed.Scheduler, "options": dict(quiet, port=0)}
-    # Dask would have malloc return memory at once, and every large tensor be paged in anew.
     with (
-        dask.config.set({"distributed.nanny.pre-spawn-environ": {}}),
+        dask.config.set(_LOCAL_CONFIG),
         distributed.SpecCluster(nannies, centre, silence_logs=logging.ERROR) as cluster,
         distributed.Client(cluster) as client,
     ):
