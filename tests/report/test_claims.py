@@ -1,7 +1,8 @@
+import matplotlib.pyplot as plt
 import pytest
 from invented_study import invented_run, invented_study
 
-from tlm.report import claims
+from tlm.report import claims, result_figures
 from tlm.report.claims import ACROSS, EVERYWHERE, MORE_ACROSS, ON_BENCHMARKS, OVER_CU, OVER_U
 
 
@@ -67,6 +68,14 @@ def test_a_part_of_the_table_says_so_and_cannot_show_everywhere():
     words = claims.in_words(verdicts(runs))
     assert words["verdict"].tolist()[:3] == ["held", "cannot be told", "not tested"]
     assert words["from"][0] == "4 of 20 pairs; 1 seed"
+
+
+def test_the_figure_marks_only_the_claims_that_lack_pairs():
+    runs = [run for run in gaining(lambda *_: 3) if (run.source, run.target) != ("email",) * 2]
+    result_figures.claims(claims.claims(runs))
+    marks = [text.get_text() for axes in plt.gcf().axes for text in axes.texts]
+    plt.close()
+    assert marks == ["24 of 25 pairs", "20 of 25 pairs"]
 
 
 def test_across_and_within_are_compared_on_the_same_targets():

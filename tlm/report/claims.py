@@ -56,7 +56,7 @@ def _papers_gain(task: Task, is_across: bool | None = None) -> float:
 
 
 def _row(
-    claim: str, grid: Grid, theirs: float, interval: Interval | None, basis: str
+    claim: str, grid: Grid, theirs: float, interval: Interval | None, pairs: int, planned: int
 ) -> dict[str, Any]:
     gain, low, high, seeds = interval or (math.nan, math.nan, math.nan, 0)
     return {
@@ -68,38 +68,43 @@ def _row(
         "low": low,
         "high": high,
         "seeds": seeds,
-        "basis": basis if interval else "",
+        "basis": pairs_in_words(pairs, planned) if interval else "",
         "verdict": judge(interval),
+        "pairs": pairs,
+        "planned pairs": planned,
     }
 
 
-def _pairs(run: int, planned: int) -> str:
+def pairs_in_words(run: int, planned: int) -> str:
     return f"{run} pairs" if run == planned else f"{run} of {planned} pairs"
 
 
 def _table_2_rows(grid: Grid) -> Iterator[dict[str, Any]]:
     size, pairs, theirs = len(grid.domains), list(grid.cells), _papers_gain(grid.task, True)
-    basis = _pairs(len(grid.across), size * (size - 1))
-    yield _row(ACROSS, grid, theirs, grid.interval(grid.across), basis)
+    yield _row(ACROSS, grid, theirs, grid.interval(grid.across), len(grid.across), size**2 - size)
 
-    mean, basis = grid.interval(pairs), _pairs(len(pairs), size**2)
-    ahead = sum(_gain(grid, pair) > 0 for pair in pairs)
-    row = _row(EVERYWHERE, grid, _papers_gain(grid.task), mean, f"{basis}, ahead in {ahead}")
-    yield row | {"verdict": _judge_everywhere(grid, mean, ahead) if mean else UNTESTED}
+    mean, ahead = grid.interval(pairs), sum(_gain(grid, pair) > 0 for pair in pairs)
+    row = _row(EVERYWHERE, grid, _papers_gain(grid.task), mean, len(pairs), size**2)
+    if mean:
+        row["basis"] += f", ahead in {ahead}"
+        row["verdict"] = _judge_everywhere(grid, mean, ahead)
+    yield row
 
     # Targets differ in what they gain, so both means must be over the same ones.
     within = [(t, t) for _, t in grid.within if all((s, t) in grid.cells for s in grid.domains)]
     across = [(s, t) for s, t in grid.across if (t, t) in within]
     excess = grid.interval(across, within) if across else None
-    basis = _pairs(len(across) + len(within), size**2)
-    yield _row(MORE_ACROSS, grid, theirs - _papers_gain(grid.task, False), excess, basis)
+    theirs -= _papers_gain(grid.task, False)
+    yield _row(MORE_ACROSS, grid, theirs, excess, len(across) + len(within), size**2)
 
 
 def _benchmark_rows(benchmark: Benchmark, runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
     nearest = benchmark if benchmark == CONLL2000 else CONLL2012
     theirs = float(np.diff(np.array([nearest.papers_f1(c) for c in ("base", "T")]))[0])
     for grid in benchmark.grids(runs):
-        yield _row(ON_BENCHMARKS, grid, theirs, grid.interval(list(grid.cells)), benchmark.name)
+        interval = grid.interval(list(grid.cells))
+        row = _row(ON_BENCHMARKS, grid, theirs, interval, len(grid.cells), 1)
+        yield row | {"basis": benchmark.name if interval else ""}
 
 
 def claims(runs: Sequence[Run], corpus: str = "ewt") -> pd.DataFrame:
@@ -111,8 +116,8 @@ def claims(runs: Sequence[Run], corpus: str = "ewt") -> pd.DataFrame:
         for claim, conditions in {OVER_CU: ("CU", "T"), OVER_U: ("U", "U+T")}.items():
             theirs = float(np.diff(paper.SOURCE_MEANS[task, *conditions], axis=0).mean())
             for grid in grids(runs, task, conditions, corpus):
-                basis = _pairs(len(grid.cells), len(grid.domains) ** 2)
-                rows.append(_row(claim, grid, theirs, grid.interval(list(grid.cells)), basis))
+                pairs, planned = list(grid.cells), len(grid.domains) ** 2
+                rows.append(_row(claim, grid, theirs, grid.interval(pairs), len(pairs), planned))
     for benchmark in OPEN if corpus == "ewt" else [CONLL2012]:
         rows += _benchmark_rows(benchmark, runs)
     return pd.DataFrame(sorted(rows, key=lambda row: CLAIMS.index(row["claim"])))

@@ -1,6 +1,5 @@
 """The figures of the result chapters."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tlm.report.analysis import FACTORS
+from tlm.report.claims import pairs_in_words
 from tlm.report.figures import PALETTE, panels
 
 _WIDTH = 7.4
@@ -52,11 +52,10 @@ def claims(judged: pd.DataFrame) -> None:
             ours = rows[rows["LM"] == model]
             places, margins = ours["place"] + step * (n + 1), ours["high"] - ours["gain"]
             axes.errorbar(ours["gain"], places, xerr=margins, fmt="os^v"[n % 4], label=model)
-            for gain, place, basis in zip(ours["gain"], places, ours["basis"], strict=True):
-                if part := re.match(r"\d+ of \d+ pairs", basis):
-                    axes.annotate(
-                        part[0], (gain, place), (5, 3), textcoords="offset points", size=7
-                    )
+            for place, own in zip(places, ours.to_dict("records"), strict=True):
+                if own["seeds"] and own["pairs"] < own["planned pairs"]:
+                    part, at = pairs_in_words(own["pairs"], own["planned pairs"]), own["gain"]
+                    axes.annotate(part, (at, place), (5, 3), textcoords="offset points", size=7)
         axes.set(title=task, xlabel=_GAIN, ylim=(len(names) - 0.5, -0.5))
         axes.set_yticks(range(len(names)), [_in_two_lines(name) for name in names])
         axes.set_yticks(np.arange(len(names) - 1) + 0.5, minor=True)
