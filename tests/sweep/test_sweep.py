@@ -79,6 +79,17 @@ def test_a_sweep_keeps_its_notebooks_and_has_nothing_to_do_again(sweep, tmp_path
     assert "notebooks of" in capsys.readouterr().out
 
 
+def test_stages_that_the_store_has_give_no_forecast(sweep, tmp_path, monkeypatch, caplog):
+    assert sweep("-p", "seeds", "0") == 0
+    assert "already stored" not in caplog.text
+    caplog.clear()
+    monkeypatch.setenv("TLM_LEDGER", str(tmp_path / "empty ledger"))
+    assert sweep("-p", "seeds", "0") == 0
+    assert len(Ledger().runs()) == 4
+    assert caplog.text.count("already stored") == 5
+    assert "; about" not in caplog.text
+
+
 def test_a_failed_run_stops_no_other_and_is_reported_at_the_end(sweep, capsys):
     too_few = ["-p", "sentences", "{train: 3}", "-p", "conditions", "CU,base", "-p", "seeds", "0"]
     assert sweep(*too_few) == 2

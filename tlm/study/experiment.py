@@ -152,6 +152,12 @@ class Experiment:
         prediction, labels = self._prediction(task, condition, seed), checksum(self.target.test)
         return digest([self.identity(task, condition, seed), how, prediction.key, labels])[:16]
 
+    def is_finetuned(self, condition: Condition, seed: int) -> bool:
+        return self._lm_stage(condition, seed).path.exists()
+
+    def is_trained(self, task: Task, condition: Condition, seed: int) -> bool:
+        return all(stage.path.exists() for stage in self._trainings(task, condition, seed))
+
     def is_stored(self, task: Task, condition: Condition, seed: int) -> bool:
         """Whether this store has the run's predictions, and so the models that made them."""
         return self._prediction(task, condition, seed).path.exists()

@@ -81,6 +81,30 @@ def estimates(
     return seconds
 
 
+class Forecast:
+    """Scales the `estimates` of the jobs that are left by how the finished ones kept to theirs."""
+
+    def __init__(self, estimates: Mapping[str, float | None]) -> None:
+        known = [seconds for seconds in estimates.values() if seconds]
+        usual = statistics.mean(known) if known else 1.0
+        self._left = {name: seconds or usual for name, seconds in estimates.items()}
+        self._expected = self._taken = 0.0
+
+    def finish(self, name: str, seconds: float) -> None:
+        self._expected += self._left.pop(name, 0.0)
+        self._taken += seconds
+
+    def skip(self, name: str) -> None:
+        """A job that failed, or found its work done, says nothing of the others' times."""
+        self._left.pop(name, None)
+
+    def seconds_left(self, workers: int) -> float | None:
+        if not (self._expected and self._left):
+            return None
+        busy = max(1, min(workers, len(self._left)))
+        return self._taken / self._expected * sum(self._left.values()) / busy
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"

@@ -1,8 +1,6 @@
 """A sweep over params files. Its only memory is the store and the ledger, so it can be killed."""
 
 import logging
-import statistics
-import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -11,10 +9,10 @@ from typing import Any
 
 from tlm.study.ledger import Ledger
 from tlm.sweep.cluster import connect
-from tlm.sweep.cost import duration, estimates
+from tlm.sweep.cost import Forecast, duration, estimates
 from tlm.sweep.jobs import Job, make_agenda, read_experiments
 from tlm.sweep.notebooks import Notebooks
-from tlm.sweep.worker import Outcome, Workplace, work
+from tlm.sweep.worker import ALREADY_STORED, Outcome, Workplace, work
 
 _log = logging.getLogger(__name__)
 
@@ -58,19 +56,17 @@ class Sweep:
         jobs = self.agenda.jobs
         if not jobs:
             return []
-        known = [cost for cost in self.seconds.values() if cost]
-        usual = statistics.mean(known) if known else 1.0
-        weights = {name: cost or usual for name, cost in self.seconds.items()}
         use_gpus = any(job.params.device != "cpu" for job in jobs)
-        failures, weight_done = [], 0.0
+        failures, forecast = [], Forecast(self.seconds)
         with connect(scheduler, workers, use_gpus) as client:
-            started = time.monotonic()
             for number, (job, outcome) in enumerate(self._outcomes(client), 1):
-                weight_done += weights.pop(job.name, 0.0)
+                if outcome.error or outcome.remark == ALREADY_STORED:
+                    forecast.skip(job.name)
+                else:
+                    forecast.finish(job.name, outcome.seconds)
                 news = "FAILED" if outcome.error else outcome.remark or duration(outcome.seconds)
-                if weight_done and weights:
-                    pace = (time.monotonic() - started) / weight_done
-                    news += f"; about {duration(pace * sum(weights.values()))} left"
+                if left := forecast.seconds_left(len(client.nthreads())):
+                    news += f"; about {duration(left)} left"
                 _log.info("[%d/%d] %s: %s", number, len(jobs), job, news)
                 if outcome.error and job.step in ("score", "notebooks"):
                     failures.append((job, outcome.error))

@@ -16,6 +16,7 @@ from tlm.study.ledger import Ledger
 from tlm.sweep.jobs import Job
 from tlm.sweep.notebooks import Notebooks
 
+ALREADY_STORED = "already stored"
 # Seeds and the working folder belong to the process, so its threads must take turns.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -62,10 +63,18 @@ def work(job: Job, workplace: Workplace, *earlier: Outcome) -> Outcome:
         return Outcome(time.monotonic() - started, error, remark)
 
 
+def _is_stored(job: Job, experiment: Experiment) -> bool:
+    if job.step == "finetune":
+        return experiment.is_finetuned(job.condition, job.seed)
+    return job.step != "score" and experiment.is_trained(job.task, job.condition, job.seed)
+
+
 def _do(job: Job, notebooks: Notebooks) -> str:
     experiment = Experiment(job.params)
     if job.step == "notebooks":
         return notebooks.run(job.file, experiment)
+    if _is_stored(job, experiment):
+        return ALREADY_STORED
     if job.step == "finetune":
         experiment.lm_curve(job.condition, job.seed)
     elif job.step == "train":
