@@ -193,7 +193,7 @@ def _annotate_arguments(command: argparse.ArgumentParser) -> None:
     add("--tasks", help="chunk, srl or chunk,srl (default: all that the corpus has)")
     add("--lm", help="bilm, a folder or a name on the Hub (default: DistilBERT)")
     add("--profile", help="the heads' size and schedule (default: laptop)")
-    add("--condition", help="how to adapt, such as base, T or T-self (default: T-warm)")
+    add("--condition", help="how to adapt, such as base, T or T-warm (default: T-self)")
     add("--adapt-words", type=int, metavar="N", help="adapt to at most so many (default: 100000)")
     add("--seed", type=int, help="default: 0")
     add("--device", help="auto, cpu or cuda")

@@ -39,7 +39,8 @@ def options(store, tmp_path, monkeypatch):
     monkeypatch.setenv("TLM_HOME", str(store))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.txt").write_text(PROSE)
-    return {"corpus": "sample", "lm": store / "tiny", "profile": "smoke", "head": {"epochs": 14}}
+    sizes = {"profile": "smoke", "head": {"epochs": 14}}
+    return {"corpus": "sample", "lm": store / "tiny", "condition": "T-warm", **sizes}
 
 
 def every_span(records):
@@ -87,6 +88,17 @@ def test_gold_labels_reach_only_the_scorer(options, tmp_path, monkeypatch):
     assert score_chunk_file(tmp_path / "pasted").overall.f1 == pytest.approx(
         rows["chunks"]["adapted"]
     )
+
+
+def test_a_vote_is_scored_against_as_many_unadapted_heads(options):
+    """At a rate of almost nothing, heads stay as they were, so only a vote could gain."""
+    options |= {"continuation": {"epochs": 1, "rate": 1e-12}, "head": {"epochs": 4}}
+    one, three = (
+        annotate("a.txt", "out", gold=GOLD, **options | {"condition": condition}).gold
+        for condition in ("base-warm", "base-vote")
+    )
+    assert [row["gain"] for row in one + three] == 8 * [0]
+    assert [row["base"] for row in one] != [row["base"] for row in three]
 
 
 def test_an_interrupted_job_resumes_to_the_same_result(options, tmp_path, monkeypatch):

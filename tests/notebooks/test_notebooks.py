@@ -13,7 +13,7 @@ from tlm.study.ledger import Ledger
 from tlm.study.params import Params
 
 NOTEBOOKS = sorted(path.name for path in (ROOT / "notebooks").glob("*.md"))
-OWN_PARAMETERS = ("documents", "column", "out")
+OWN_PARAMETERS = ("documents", "column", "out", "condition")
 
 
 def papermill(notebook, out, *options):

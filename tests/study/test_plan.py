@@ -4,10 +4,11 @@ import pytest
 import yaml
 from support import ROOT, SAMPLE
 
+from tlm.annotate.options import Options
 from tlm.cli import main
 from tlm.corpus.catalog import load_corpus
 from tlm.errors import TlmError
-from tlm.report.tuning import condition_table, gains_by_setting, trial_table
+from tlm.report.tuning import condition_table, gains_by_setting, ranked, trial_table
 from tlm.study import profiles
 from tlm.study.experiment import Experiment
 from tlm.study.ledger import Ledger
@@ -151,3 +152,13 @@ def test_a_slip_in_the_last_change_stops_a_plan_before_any_work(plan, change, me
 def test_the_committed_plans_were_run_in_full(path):
     runs = Ledger(ROOT / "book" / "results").trials()
     assert [trial for trial in Plan.read(path).trials() if trial.find(runs) is None] == []
+
+
+def test_annotating_defaults_to_the_best_condition_on_development_data():
+    plan, runs = (
+        Plan.read(ROOT / "book/plans/conditions.yaml"),
+        Ledger(ROOT / "book/results").trials(),
+    )
+    best = ranked(condition_table(plan, runs)).iloc[0]
+    assert (best["change"], best["condition"]) == ("nothing", Options().condition)
+    assert best["mean"] == pytest.approx((best["chunks"] + best["roles"]) / 2)

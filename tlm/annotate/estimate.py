@@ -61,7 +61,7 @@ def _finetuning_rate(teacher: Teacher, model: LanguageModel, documents: Text) ->
 
 
 def estimate(
-    teacher: Teacher, wanted: Iterable[Stage], documents: Text, words_to_label: int
+    teacher: Teacher, wanted: Iterable[Stage], documents: Text, words_to_label: int, voters: int = 1
 ) -> dict[str, float]:
     """Seconds for each kind of work that is left."""
     words: Counter[str] = Counter()
@@ -75,7 +75,7 @@ def estimate(
     if "finetune" in words:
         rates["finetune"] = _finetuning_rate(teacher, model, documents)
     source_words = sum(len(sentence.words) for sentence in teacher.source.train)
-    heads = sum(
+    heads = voters * sum(
         rates[task]
         * stages.training_work(task, lesson.train, lesson.settings.changed(epochs=1)).words
         for task, lesson in ((task, teacher.lesson(task)) for task in teacher.tasks)

@@ -60,7 +60,8 @@ def annotate(
 
         base = Model(identify(chosen.lm), choose_device(chosen.device))
         teacher = Teacher(base, source, tasks, chosen.params().resolved_profile(), chosen.seed)
-        adapted, plain = (teacher.labeller(name, documents) for name in (chosen.condition, "base"))
+        adapted = teacher.labeller(chosen.condition, documents)
+        plain = teacher.unadapted(chosen.condition)
         measures = scores.measures(labelled, source.train, tasks)
         wanted = adapted.stages + (plain.stages if measures else [])
         checked = teacher.lesson(tasks[0]).shortened().dev
@@ -70,7 +71,7 @@ def annotate(
         for note in notes:
             _log.warning(note)
         words = pile.words + sum(len(sentence.words) for sentence in scored)
-        seconds = estimate(teacher, wanted, documents, words)
+        seconds = estimate(teacher, wanted, documents, words, len(adapted.heads[tasks[0]]))
         _log.info(_in_words(seconds, any(s.name == "train" for s in pending(wanted))))
         written = chosen.model_dump(mode="json") | {
             n: encodable(getattr(chosen, n)) for n in _NAMED

@@ -111,3 +111,11 @@ class Teacher:
             tagging = continued.predict(model, heads["predicate"], documents, whole.queries())
             heads["srl"] = train("srl", Unlabelled(documents, tagging))
         return Labeller(model, heads)
+
+    def unadapted(self, condition: Condition) -> Labeller:
+        """As many of the source's own heads as `condition` has, since a vote alone raises F1."""
+        seeds = continued.head_seeds(condition, self.profile.continuation, self.seed)
+        steps: list[Labelling] = [*self.tasks]
+        steps += ["predicate"] if "srl" in steps else []
+        heads = {task: [self.lesson(task).anew(self.base, own) for own in seeds] for task in steps}
+        return Labeller(self.base, heads)

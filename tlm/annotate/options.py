@@ -37,7 +37,7 @@ class Options(Reading):
     tasks: tuple[Task, ...] | None = None
     lm: str = DEFAULT_MASKED_LM
     profile: str = "laptop"
-    condition: Condition = "T-warm"
+    condition: Condition = "T-self"
     seed: NonNegativeInt = 0
     adapt_words: PositiveInt = 100_000
     head: dict[str, Any] = Field(default_factory=dict)

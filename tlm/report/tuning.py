@@ -54,6 +54,13 @@ def condition_table(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
     return pd.DataFrame(sorted(rows, key=lambda row: row["task"]))
 
 
+def ranked(conditions: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `condition_table` that every task has, by their mean F1, the highest first."""
+    f1 = conditions.pivot_table("F1", ["change", "condition"], "task").dropna()
+    f1 = f1.assign(mean=f1.mean(axis=1)).sort_values("mean", ascending=False)
+    return f1.rename_axis(columns=None).reset_index()
+
+
 def _mean_gain(before: Sequence[Run | None], after: Sequence[Run | None]) -> dict[str, Any]:
     controls = {(run.source, run.target, run.seed): run for run in before if run}
     cells: dict[tuple[str, str], dict[int, tuple[Run, Run]]] = defaultdict(dict)

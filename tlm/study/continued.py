@@ -66,6 +66,11 @@ class Unlabelled(NamedTuple):
         return [Query(n, span.start) for n, spans in enumerate(found) for span in spans]
 
 
+def head_seeds(condition: Condition, continuation: Continuation, seed: int) -> list[int]:
+    votes = parts_of(condition).heads in ("vote", "self")
+    return [seed + _SEED_STEP * n for n in range(continuation.heads if votes else 1)]
+
+
 def trainings(
     condition: Condition, base: Model, adapted: Model, lesson: Lesson, target: Unlabelled, seed: int
 ) -> list[Stage]:
@@ -73,9 +78,7 @@ def trainings(
     way = parts_of(condition).heads
     if way == "new":
         return [lesson.anew(adapted, seed)]
-    seeds = [
-        seed + _SEED_STEP * n for n in range(1 if way == "warm" else lesson.continuation.heads)
-    ]
+    seeds = head_seeds(condition, lesson.continuation, seed)
     starts = {own: lesson.anew(base, own) for own in seeds}
     warm = [_continue(adapted, starts[own], lesson.shortened(), own) for own in seeds]
     if way != "self":
