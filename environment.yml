@@ -16,6 +16,7 @@ dependencies:
   - pyyaml
   - tqdm
   - filelock
+  - loky
   - transformers>=4.57,<5
   - huggingface_hub<1
   - jupyterlab

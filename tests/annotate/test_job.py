@@ -10,6 +10,7 @@ import pytest
 from support import ROOT, SAMPLE, TEXT
 
 from tlm.annotate import annotate, labeller, output, pile
+from tlm.annotate.crew import Crew
 from tlm.annotate.records import read_records, spans_of
 from tlm.cli import main
 from tlm.errors import TlmError
@@ -122,6 +123,22 @@ def test_an_interrupted_job_resumes_to_the_same_result(options, tmp_path, monkey
     assert sum(calls[:-1]) == summary.sentences + calls[2]
     whole, broken = ((tmp_path / o / "annotations.jsonl").read_text() for o in ("whole", "broken"))
     assert whole == broken
+
+
+def test_heads_trained_side_by_side_equal_those_trained_in_turn(options, tmp_path, monkeypatch):
+    options |= {"head": {"epochs": 1}, "continuation": {"heads": 2, "epochs": 1}}
+
+    def weights(crew):
+        monkeypatch.setenv("TLM_HOME", str(store := tmp_path / f"store{crew.size}"))
+        monkeypatch.setattr(Crew, "for_heads", lambda *_: crew)
+        with crew.as_a_member():
+            annotate("a.txt", f"out{crew.size}", **options | {"condition": "T-self"})
+        files = store.glob("stages/continue/*/model/*.safetensors")
+        return {file.relative_to(store): file.read_bytes() for file in files}
+
+    in_turn = weights(Crew(1, 1))
+    assert len(in_turn) == 3 * 2 * 2
+    assert weights(Crew(2, 1)) == in_turn
 
 
 def test_the_command_trains_on_a_users_own_file_with_every_kind_of_adaptation(

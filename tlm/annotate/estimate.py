@@ -3,32 +3,23 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import cast
 
+from tlm.annotate.crew import Crew
 from tlm.annotate.labeller import Teacher
 from tlm.corpus.sentence import Labelling, Text, gold_spans, text_of
 from tlm.lm.finetune import count_updates
 from tlm.lm.interface import LanguageModel
 from tlm.lm.vectors import Vectors
 from tlm.study import stages
-from tlm.study.store import Stage
+from tlm.study.store import Stage, pending
 from tlm.tasks.train import train_head
 
 _TRIAL_SENTENCES = 96
 _TRIAL_UPDATES = 2
 # A head's forward pass and decoding, against a step of its training.
 _LABELLING_SHARE = 0.4
-
-
-def pending(wanted: Iterable[Stage], seen: set[str] | None = None) -> Iterator[Stage]:
-    """The stages that must still be computed to give `wanted`, each once."""
-    seen = set() if seen is None else seen
-    for stage in wanted:
-        if stage.key not in seen and not stage.path.exists():
-            seen.add(stage.key)
-            yield from pending(stage.upstream, seen)
-            yield stage
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -61,7 +52,12 @@ def _finetuning_rate(teacher: Teacher, model: LanguageModel, documents: Text) ->
 
 
 def estimate(
-    teacher: Teacher, wanted: Iterable[Stage], documents: Text, words_to_label: int, voters: int = 1
+    teacher: Teacher,
+    wanted: Iterable[Stage],
+    documents: Text,
+    words_to_label: int,
+    voters: int = 1,
+    crew: Crew | None = None,
 ) -> dict[str, float]:
     """Seconds for each kind of work that is left."""
     words: Counter[str] = Counter()
@@ -80,6 +76,10 @@ def estimate(
         * stages.training_work(task, lesson.train, lesson.settings.changed(epochs=1)).words
         for task, lesson in ((task, teacher.lesson(task)) for task in teacher.tasks)
     )
+    if crew and crew.size > 1:
+        with crew.as_a_member():
+            for task in words.keys() - {"embed", "finetune"}:
+                rates[task] = _head_rate(teacher, model, cast(Labelling, task)) / crew.size
     seconds = {kind: count * rates[kind] for kind, count in words.items()}
     return {
         "fine-tuning": seconds.pop("finetune", 0.0),

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tlm.annotate import output, records, scores
+from tlm.annotate.crew import Crew
 from tlm.annotate.documents import document_files, read_sentences
-from tlm.annotate.estimate import estimate, pending
+from tlm.annotate.estimate import estimate
 from tlm.annotate.labeller import Labeller, Teacher
 from tlm.annotate.options import Options
 from tlm.annotate.pile import Pile, with_plain_words, words_for_models
@@ -23,6 +24,7 @@ from tlm.lm.device import choose_device
 from tlm.progress import progress
 from tlm.study.conditions import parts_of
 from tlm.study.stages import Model
+from tlm.study.store import pending
 from tlm.sweep.cost import duration
 
 FEW_WORDS = 10_000
@@ -71,7 +73,9 @@ def annotate(
         for note in notes:
             _log.warning(note)
         words = pile.words + sum(len(sentence.words) for sentence in scored)
-        seconds = estimate(teacher, wanted, documents, words, len(adapted.heads[tasks[0]]))
+        voters = len(adapted.heads[tasks[0]])
+        crew = Crew.for_heads(adapted.stages, voters, base.device)
+        seconds = estimate(teacher, wanted, documents, words, voters, crew)
         _log.info(_in_words(seconds, any(s.name == "train" for s in pending(wanted))))
         written = chosen.model_dump(mode="json") | {
             n: encodable(getattr(chosen, n)) for n in _NAMED
@@ -80,6 +84,7 @@ def annotate(
         if dry_run:
             return summary
 
+        crew.compute(wanted)
         parts = list(_label_parts(pile, adapted, work))
         summary = replace(summary, source_f1=scores.f1_scores(adapted, checked))
         if measures:
@@ -124,8 +129,6 @@ def _in_words(seconds: dict[str, float], has_new_heads: bool) -> str:
 def _label_parts(pile: Pile, labeller: Labeller, work: Path) -> Iterator[Path]:
     """Each part of the pile is labelled once for these sentences and these models."""
     key = digest([records.FORMAT, digest_files([pile.path]), [s.key for s in labeller.stages]])
-    for stage in labeller.stages:
-        stage.folder()
     with progress(None, "labelling", total=pile.sentences, unit=" sentences") as bar:
         for number, part in enumerate(pile.parts()):
             path = work / key[:24] / f"{number}.jsonl"

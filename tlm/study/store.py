@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -92,6 +92,16 @@ class Stage:
             seconds = round(time.monotonic() - started, 1)
             report = {"format": FORMAT, "inputs": self.inputs, "seconds": seconds, **facts}
             write_json(scratch / space.REPORT, report)
+
+
+def pending(wanted: Iterable[Stage], seen: set[str] | None = None) -> Iterator[Stage]:
+    """The stages that must still be computed to give `wanted`, each once."""
+    seen = set() if seen is None else seen
+    for stage in wanted:
+        if stage.key not in seen and not stage.path.exists():
+            seen.add(stage.key)
+            yield from pending(stage.upstream, seen)
+            yield stage
 
 
 def _report_in(folder: Path) -> dict[str, Any]:
