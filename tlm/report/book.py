@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import loky
 import yaml
 
 from tlm.errors import TlmError
@@ -17,7 +18,7 @@ from tlm.study.executed import is_finished_run, program_path
 from tlm.study.ledger import default_folder
 
 # Each job holds a kernel with PyTorch in it.
-_JOBS = min(os.cpu_count() or 1, 3)
+_JOBS = min(loky.cpu_count(), 3)
 _MATHJAX = "tex-svg-full.js"
 _FOLDED_CELLS = {
     "parameters": "Show the default parameters",
