@@ -8,6 +8,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import annotating
 import embedding
 import finetuning
 import heads
@@ -29,6 +30,8 @@ GROUPS = {
     "permutation": permutation.rows,
     "pair": whole_runs.a_pair_twice,
     "scale": whole_runs.ten_times_the_data,
+    "annotate": annotating.a_thousand_sentences,
+    "pile": annotating.ten_times_the_documents,
 }
 
 

@@ -1,0 +1,57 @@
+"""Whole ``tlm annotate`` commands, on raw text, in a store that has only the source's heads."""
+
+import itertools
+import json
+import sys
+
+from timing import Row, both
+from whole_runs import measured
+
+from tlm.corpus.catalog import load_corpus
+from tlm.files import home
+
+
+def write_reviews(path, count):
+    """A sentence to a line, over again as often as it takes."""
+    reviews = load_corpus("ewt").domain("reviews").test
+    sentences = itertools.islice(itertools.cycle(reviews), count)
+    path.write_text("".join(" ".join(sentence.words) + "\n" for sentence in sentences), "utf-8")
+    return path
+
+
+def annotated(bench, count, **settings):
+    """Seconds, peak GB, and the job's summary."""
+    store, out = bench.scratch / "store", bench.scratch / f"out{count}"
+    if not store.exists():
+        store.mkdir()
+        (store / "downloads").symlink_to(home() / "downloads")
+    # A job continues the stored heads for as long however many epochs they have had.
+    settings |= {"head": {"epochs": 1}, "line_breaks": "split", "device": str(bench.device)}
+    if bench.share < 1:
+        settings["sentences"] = dict.fromkeys(["train", "dev"], round(4000 * bench.share))
+    (options := bench.scratch / "settings.yaml").write_text(json.dumps(settings))
+    command = [sys.executable, "-m", "tlm", "annotate", "--settings", options, "--out", out]
+    command += [write_reviews(bench.scratch / f"reviews{count}.txt", count)]
+    seconds, peak, _ = measured(command, TLM_HOME=store)
+    return seconds, peak, json.loads((out / "summary.json").read_text("utf-8"))
+
+
+def a_thousand_sentences(bench):
+    annotated(bench, 1, condition="base-vote", continuation={"sentences": 16})
+    seconds, peak, summary = annotated(bench, round(1000 * bench.share))
+    work = f"annotating {summary['sentences']:,} sentences of {summary['words']:,} words"
+    yield Row(work, "", f"{seconds:.0f} s", f"{peak:.2f} GB", "900 s on two cores")
+    told = sum(summary["estimate"].values())
+    yield Row("its estimate", "the time", both(told, seconds), f"{told / seconds:.2f}×", "about 1")
+
+
+def ten_times_the_documents(bench):
+    """Without adapting, which reads no more of a large pile than of a smaller one."""
+    count, settings = round(100_000 * bench.share), {"lm": "bilm", "source": "weblog"}
+    _, (short, low, _), (long, high, summary) = (
+        annotated(bench, size, condition="base", **settings) for size in (1, count // 10, count)
+    )
+    work = f"labelling {summary['sentences']:,} sentences of {summary['words']:,} words"
+    yield Row(work, "a tenth of them", both(long, short), f"{long / short:.1f}× the time", "10×")
+    peaks = f"{high:.2f} GB against {low:.2f} GB"
+    yield Row("the same", "a tenth of them", peaks, f"{high / low:.2f}× the memory", "flat")
