@@ -9,7 +9,7 @@ import sys
 import pytest
 from support import ROOT, SAMPLE, TEXT
 
-from tlm.annotate import annotate, labeller, output, pile
+from tlm.annotate import annotate, estimate, labeller, output, pile
 from tlm.annotate.crew import Crew
 from tlm.annotate.records import read_records, spans_of
 from tlm.cli import main
@@ -166,6 +166,18 @@ def test_a_dry_run_estimates_and_leaves_nothing(options, tmp_path, monkeypatch):
     assert min(annotate("a.txt", "out", dry_run=True, **options).estimate.values()) > 0
     assert not (tmp_path / "out").exists()
     assert not list(home().glob("stages/*"))
+
+
+def test_one_word_to_label_does_not_inflate_the_sources_estimate(options, tmp_path, monkeypatch):
+    """On a clock by which every trial takes a second, however few its words."""
+    monkeypatch.setenv("TLM_HOME", str(tmp_path / "empty store"))
+    monkeypatch.setattr(estimate, "_seconds", lambda work: 1.0)
+    (tmp_path / "one.txt").write_text("Go")
+    few, more = (
+        annotate(name, "out", dry_run=True, **options | {"condition": "base"}).estimate["training"]
+        for name in ("one.txt", GOLD)
+    )
+    assert few == pytest.approx(more, rel=0.2)
 
 
 def test_gold_of_another_scheme_is_no_silent_zero(options, tmp_path):

@@ -44,6 +44,13 @@ def _head_rate(teacher: Teacher, model: LanguageModel, task: Labelling) -> float
     return took / stages.training_work(task, sentences, settings).words
 
 
+def _embedding_rate(teacher: Teacher, model: LanguageModel, documents: Text) -> float:
+    # A lone sentence costs many times as much for each word, and most of the work is the source.
+    text = [*documents, *text_of(teacher.source.train)]
+    trial = random.Random(0).sample(text, min(len(text), _TRIAL_SENTENCES))
+    return _seconds(lambda: model.embed(trial)) / sum(map(len, trial))
+
+
 def _finetuning_rate(teacher: Teacher, model: LanguageModel, documents: Text) -> float:
     settings = teacher.profile.finetuning_for(teacher.base.pretrained.kind).changed(epochs=1)
     trial = random.Random(0).sample(documents, min(len(documents), 8 * _TRIAL_SENTENCES))
@@ -64,8 +71,7 @@ def estimate(
     for stage in pending(wanted):
         words.update(dict([stage.work]) if stage.work else {})
     model = teacher.base.load()
-    trial = random.Random(0).sample(documents, min(len(documents), _TRIAL_SENTENCES))
-    rates = {"embed": _seconds(lambda: model.embed(trial)) / sum(map(len, trial))}
+    rates = {"embed": _embedding_rate(teacher, model, documents)}
     for task in {*teacher.tasks, *words.keys() & {"predicate"}}:
         rates[task] = _head_rate(teacher, model, cast(Labelling, task))
     if "finetune" in words:
