@@ -86,3 +86,17 @@ def test_no_process_trains_on_after_the_job_is_killed(tmp_path):
         job.kill()
         with lock.acquire(timeout=60):
             assert lock.is_locked
+
+
+WITH_A_BAR = """
+from tlm.annotate.crew import Crew
+from tlm.progress import progress
+from tlm.study.store import Stage
+Crew(2, 1).compute([Stage("train", {}, lambda _: {"steps": len([*progress([1], "steps")])})])
+"""
+
+
+def test_the_processes_end_without_a_word(monkeypatch):
+    monkeypatch.setenv("TLM_PROGRESS", "0")
+    job = subprocess.run([sys.executable, "-c", WITH_A_BAR], capture_output=True, text=True)
+    assert (job.returncode, job.stderr) == (0, "")

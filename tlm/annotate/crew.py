@@ -1,7 +1,9 @@
 """Heads trained side by side, each in a process. One small LSTM gains little from more threads."""
 
+import ctypes
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
@@ -12,6 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import loky
 import torch
+from tqdm import tqdm
 
 from tlm.errors import TlmError
 from tlm.progress import progress
@@ -54,6 +57,7 @@ class Crew(NamedTuple):
             if self.size == 1 or stage.name in _OF_THE_LANGUAGE_MODEL:
                 stage.folder()
         if left := [s for s in pending(wanted) if s.name not in _OF_THE_LANGUAGE_MODEL]:
+            _hand_back_freed_memory()
             with self._processes(left) as pool:
                 self._share(sorted(left, key=_words, reverse=True), pool)
 
@@ -99,9 +103,17 @@ def _words(stage: Stage) -> int:
     return stage.work.words if stage.work else 0
 
 
+def _hand_back_freed_memory() -> None:
+    """glibc would keep the gigabytes that fine-tuning has freed, beside the crew's own."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
+
+
 def _join(stages: Sequence[Stage], leader: int) -> None:
     # Ctrl-C reaches every process, and the leader alone answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # tqdm's own lock is a semaphore, which a killed process would leave behind with a warning.
+    tqdm.set_lock(threading.RLock())
     threading.Thread(target=_end_with, args=(leader,), daemon=True).start()
     _workers_stages.update({stage.key: stage for stage in stages})
 
