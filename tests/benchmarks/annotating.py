@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import os
+import shutil
 import sys
 
 from timing import Row, both
@@ -19,9 +21,9 @@ def write_reviews(path, count):
     return path
 
 
-def annotated(bench, count, **settings):
+def annotated(bench, count, store="store", **settings):
     """Seconds, peak GB, and the job's summary."""
-    store, out = bench.scratch / "store", bench.scratch / f"out{count}"
+    store, out = bench.scratch / store, bench.scratch / f"{store}-out{count}"
     if not store.exists():
         store.mkdir()
         (store / "downloads").symlink_to(home() / "downloads")
@@ -38,8 +40,17 @@ def annotated(bench, count, **settings):
 
 def a_thousand_sentences(bench):
     annotated(bench, 1, condition="base-vote", continuation={"sentences": 16})
-    seconds, peak, summary = annotated(bench, round(1000 * bench.share))
-    work = f"annotating {summary['sentences']:,} sentences of {summary['words']:,} words"
+    yield from from_the_stored_heads(bench, "T-self")
+    yield from from_the_stored_heads(bench, "T-warm")
+
+
+def from_the_stored_heads(bench, condition):
+    """In a copy of the store, so that no job finds another's fine-tuning."""
+    stored, copy = bench.scratch / "store", bench.scratch / condition
+    shutil.copytree(stored, copy, symlinks=True, copy_function=os.link)
+    count = round(1000 * bench.share)
+    seconds, peak, summary = annotated(bench, count, copy.name, condition=condition)
+    work = f"{condition} on {summary['sentences']:,} sentences of {summary['words']:,} words"
     yield Row(work, "", f"{seconds:.0f} s", f"{peak:.2f} GB", "900 s on two cores")
     told = sum(summary["estimate"].values())
     yield Row("its estimate", "the time", both(told, seconds), f"{told / seconds:.2f}×", "about 1")
