@@ -46,6 +46,15 @@ def test_table_2_has_sources_in_rows_and_says_what_is_missing(runs):
     assert "67.8 (4 of 5)" in chapters.SourceMeans(3, PAIR, kept).ours().markup
 
 
+def test_a_control_that_loses_to_base_shows_its_loss():
+    f1 = {"email": {"base": 70, "CU": 68, "T": 71}, "reviews": {"base": 70, "T": 90}}
+    runs = [invented_run("chunk", "weblog", t, c, 0, f1[t][c]) for t in f1 for c in f1[t]]
+    gained = chapters.gains_over_base(("CU", "T"), runs).set_index("condition")
+    assert gained["gain"].to_dict() == pytest.approx({"CU": -2, "T": 1})
+    assert gained["pairs"].tolist() == [1, 1]
+    assert "Nothing to show" in chapters.against_base(("U", "U+T"), runs).markup
+
+
 def test_a_licence_holders_runs_get_tables_of_their_own():
     names = {"corpus": "conll2012", "split": "official", "lm": "elmo-original", "profile": "paper"}
     runs = [invented_run("srl", "nw", "bc", c, 0, 80 + 5 * (c == "T"), **names) for c in PAIR]

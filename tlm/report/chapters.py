@@ -1,5 +1,6 @@
 """What the chapters of Tables 2 to 5 show: each table with its details and its downloads."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
@@ -67,6 +68,25 @@ def table_2_heat_maps(found: Sequence[Grid]) -> None:
 
 def table_2_intervals(found: Sequence[Grid]) -> None:
     result_figures.intervals({str(g): g.by_pair for g in found}, by=["source", "target"])
+
+
+def gains_over_base(conditions: tuple[str, str], runs: Sequence[Run]) -> pd.DataFrame:
+    """Each condition's mean gain, over the pairs that have the other condition too."""
+    rows = []
+    for task in get_args(Task):
+        over_base = [g for condition in conditions for g in grids(runs, task, ("base", condition))]
+        for both, grid in itertools.product(grids(runs, task, conditions), over_base):
+            pairs = [pair for pair in both.cells if pair in grid.cells]
+            if grid.setup == both.setup and (interval := grid.interval(pairs)):
+                names = {"task": TASK_NAMES[task], "LM": str(grid.setup), "pairs": len(pairs)}
+                rows.append(names | {"condition": grid.conditions[1]} | interval._asdict())
+    return pd.DataFrame(rows)
+
+
+def against_base(conditions: tuple[str, str], runs: Sequence[Run]) -> Html:
+    gained = gains_over_base(conditions, runs)
+    title = f"{' and '.join(conditions)} against base"
+    return titled(title, tables.readable(gained, hide=[]), gained, 2)
 
 
 class SourceMeans:
