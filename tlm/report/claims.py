@@ -148,7 +148,8 @@ def headline(judged: pd.DataFrame) -> str:
     if rows.empty:
         return "No pair of different domains has been run."
     result = "{gain:+.1f} ({low:+.1f} to {high:+.1f}) for {task} with {LM}, over {basis}"
-    ours = "; and by ".join(result.format(**row) for row in rows.to_dict("records"))
+    *others, last = (result.format(**row) for row in rows.to_dict("records"))
+    ours = f"{'; by '.join(others)}; and by {last}" if others else last
     theirs = rows["the paper's gain"].mean()
     has_one_seed = rows["seeds"].min() == 1
     limit = "; one from a single seed leaves out training's noise" if has_one_seed else ""
