@@ -25,6 +25,7 @@ dependencies:
   - distributed
   - jupyter-book>=1,<2
   - mathjax=3
+  - psutil
   - pytest
   - pytest-xdist
   - ruff

@@ -7,10 +7,9 @@ import shutil
 import sys
 
 from timing import Row, both
-from whole_runs import measured
+from whole_runs import empty_store, measured
 
 from tlm.corpus.catalog import load_corpus
-from tlm.files import home
 
 
 def write_reviews(path, count):
@@ -25,8 +24,7 @@ def annotated(bench, count, store="store", **settings):
     """Seconds, peak GB, and the job's summary."""
     store, out = bench.scratch / store, bench.scratch / f"{store}-out{count}"
     if not store.exists():
-        store.mkdir()
-        (store / "downloads").symlink_to(home() / "downloads")
+        empty_store(store)
     # A job continues the stored heads for as long however many epochs they have had.
     settings |= {"head": {"epochs": 1}, "line_breaks": "split", "device": str(bench.device)}
     if bench.share < 1:

@@ -11,6 +11,7 @@ from pathlib import Path
 import annotating
 import embedding
 import finetuning
+import first_job
 import heads
 import permutation
 import torch
@@ -31,6 +32,7 @@ GROUPS = {
     "pair": whole_runs.a_pair_twice,
     "scale": whole_runs.ten_times_the_data,
     "annotate": annotating.a_thousand_sentences,
+    "first": first_job.rows,
     "pile": annotating.ten_times_the_documents,
 }
 

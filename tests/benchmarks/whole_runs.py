@@ -36,11 +36,17 @@ def measured(command, **variables):
     return time.perf_counter() - started, int(peak) * 1024 / 1e9, printed
 
 
+def empty_store(folder):
+    """It shares the downloads of the user's own store."""
+    (downloads := home() / "downloads").mkdir(parents=True, exist_ok=True)
+    folder.mkdir()
+    (folder / "downloads").symlink_to(downloads)
+    return folder
+
+
 def a_pair_twice(bench):
     """In an empty store, and in the tuning split, which scores no test set."""
-    store, ledger = bench.scratch / "store", Ledger(bench.scratch / "ledger")
-    store.mkdir()
-    (store / "downloads").symlink_to(home() / "downloads")
+    store, ledger = empty_store(bench.scratch / "store"), Ledger(bench.scratch / "ledger")
     changes = {"split": "tuning", "device": str(bench.device)}
     if bench.share < 1:
         changes["sentences"] = dict.fromkeys(["train", "dev", "test"], round(1000 * bench.share))
