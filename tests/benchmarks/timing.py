@@ -46,7 +46,7 @@ class Bench(NamedTuple):
 
 
 def both(ours, theirs):
-    return f"{ours:.3g} s against {theirs:.3g} s"
+    return " against ".join(f"{s:.0f} s" if s >= 100 else f"{s:.3g} s" for s in (ours, theirs))
 
 
 def speed_up(work, against, ours, theirs, target):
