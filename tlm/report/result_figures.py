@@ -43,6 +43,7 @@ def claims(judged: pd.DataFrame) -> None:
     tasks = judged["task"].unique()
     figure, row = _row_of_axes(len(tasks), 1.3 + 0.55 * len(names), sharex=True, sharey=True)
     step = 0.6 / len(models)
+    middle = (shown["low"].min() + shown["high"].max()) / 2  # A note goes on the roomier side.
     for axes, task in zip(row, tasks, strict=True):
         rows = judged[(judged["task"] == task) & judged["claim"].isin(names)]
         rows = rows.assign(place=rows["claim"].map(names.index) - 0.3)
@@ -54,14 +55,21 @@ def claims(judged: pd.DataFrame) -> None:
             axes.errorbar(ours["gain"], places, xerr=margins, fmt="os^v"[n % 4], label=model)
             for place, own in zip(places, ours.to_dict("records"), strict=True):
                 if own["seeds"] and own["pairs"] < own["planned pairs"]:
-                    part, at = pairs_in_words(own["pairs"], own["planned pairs"]), own["gain"]
-                    axes.annotate(part, (at, place), (5, 3), textcoords="offset points", size=7)
+                    part = pairs_in_words(own["pairs"], own["planned pairs"])
+                    _note_beside(axes, part, own, place, left=own["gain"] > middle)
         axes.set(title=task, xlabel=_GAIN, ylim=(len(names) - 0.5, -0.5))
         axes.set_yticks(range(len(names)), [_in_two_lines(name) for name in names])
         axes.set_yticks(np.arange(len(names) - 1) + 0.5, minor=True)
         axes.grid(False, axis="y")
         axes.grid(True, "minor", "y")
     _legend(figure)
+
+
+def _note_beside(axes: Axes, text: str, row: Mapping[Any, Any], place: float, left: bool) -> None:
+    end, gap, side = (row["low"], -4, "right") if left else (row["high"], 4, "left")
+    axes.annotate(
+        text, (end, place), (gap, 0), textcoords="offset points", ha=side, va="center", size=7
+    )
 
 
 def _in_two_lines(text: str) -> str:
