@@ -104,7 +104,7 @@ def heat_maps(tables: Mapping[str, tuple[pd.DataFrame, Sequence[str]]]) -> None:
             vmin=-_HEAT_LIMIT,
             vmax=_HEAT_LIMIT,
             annot=True,
-            fmt=".1f",
+            fmt="z.1f",
             annot_kws={"fontsize": 7},
             cbar=False,
             square=len(tables) < 3,
