@@ -48,6 +48,13 @@ def test_the_headline_says_what_one_seed_leaves_out(seeds, is_qualified):
     assert ("training's noise" in claims.headline(judged)) == is_qualified
 
 
+def test_the_headline_gives_each_figure_its_own_seeds():
+    judged = verdicts(gaining(lambda *_: 3)).loc[[ACROSS, ACROSS]].reset_index()
+    headline = claims.headline(judged.assign(LM=["BiLM", "DistilBERT"], seeds=[5, 1]))
+    assert "; 5 seeds) for chunks with BiLM" in headline
+    assert "; 1 seed) for chunks with DistilBERT" in headline
+
+
 def test_one_pair_that_is_surely_worse_refutes_everywhere_and_nothing_else():
     judged = verdicts(gaining(lambda *pair: -6 if pair[:2] == ("email", "weblog") else 3))
     assert judged.loc[[ACROSS, EVERYWHERE], "verdict"].tolist() == ["held", "failed"]

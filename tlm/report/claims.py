@@ -79,6 +79,10 @@ def pairs_in_words(run: int, planned: int) -> str:
     return f"{run} pairs" if run == planned else f"{run} of {planned} pairs"
 
 
+def _seeds_in_words(seeds: int) -> str:
+    return f"{seeds} seed{'s' * (seeds > 1)}"
+
+
 def _table_2_rows(grid: Grid) -> Iterator[dict[str, Any]]:
     size, pairs, theirs = len(grid.domains), list(grid.cells), _papers_gain(grid.task, True)
     yield _row(ACROSS, grid, theirs, grid.interval(grid.across), len(grid.across), size**2 - size)
@@ -134,9 +138,7 @@ def in_words(judged: pd.DataFrame) -> pd.DataFrame:
             if row["seeds"]
             else "–",
             "verdict": row["verdict"],
-            "from": f"{row['basis']}; {row['seeds']} seed{'s' * (row['seeds'] > 1)}"
-            if row["seeds"]
-            else "–",
+            "from": f"{row['basis']}; {_seeds_in_words(row['seeds'])}" if row["seeds"] else "–",
         }
         for row in judged.to_dict("records")
     )
@@ -147,8 +149,11 @@ def headline(judged: pd.DataFrame) -> str:
     rows = judged[(judged["claim"] == ACROSS) & (judged["seeds"] > 0)]
     if rows.empty:
         return "No pair of different domains has been run."
-    result = "{gain:+.1f} ({low:+.1f} to {high:+.1f}) for {task} with {LM}, over {basis}"
-    *others, last = (result.format(**row) for row in rows.to_dict("records"))
+    result = "{gain:+.1f} ({low:+.1f} to {high:+.1f}; {seeds}) for {task} with {LM}, over {basis}"
+    *others, last = (
+        result.format(**row | {"seeds": _seeds_in_words(row["seeds"])})
+        for row in rows.to_dict("records")
+    )
     ours = f"{'; by '.join(others)}; and by {last}" if others else last
     theirs = rows["the paper's gain"].mean()
     has_one_seed = rows["seeds"].min() == 1
