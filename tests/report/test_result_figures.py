@@ -1,5 +1,6 @@
 import matplotlib.pyplot as plt
 import pandas as pd
+import pytest
 
 from tlm.report import result_figures
 
@@ -12,3 +13,15 @@ def test_a_heat_map_signs_only_the_losses_that_survive_rounding():
     cells = [text.get_text() for text in plt.gcf().axes[0].texts]
     plt.close()
     assert cells == ["0.0", "-0.1", "0.0", "1.3"]
+
+
+@pytest.mark.parametrize("margin, is_shared", [(1.5, True), (12, False)])
+def test_panels_share_a_scale_unless_one_would_be_crushed(margin, is_shared):
+    def panel(margin):
+        row = {"source": "a", "gain": 0, "low": -margin, "high": margin, "by seed": [-0.1, 0.1]}
+        return pd.DataFrame([row])
+
+    result_figures.intervals({"narrow": panel(1), "wide": panel(margin)}, by=["source"])
+    narrow, wide = (axes.get_xlim() for axes in plt.gcf().axes)
+    plt.close()
+    assert (narrow == wide) == is_shared

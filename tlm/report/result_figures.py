@@ -17,6 +17,8 @@ from tlm.report.figures import PALETTE, panels
 _WIDTH = 7.4
 _GAIN = "gain in F1, with its 95% interval"
 _HEAT_LIMIT = 2.5
+_ONE_SEED = "one seed: too narrow an interval"
+_HOLE: dict[str, Any] = {"color": "white", "mec": "0.25", "mew": 0.5, "ms": 4, "zorder": 3}
 
 
 def _row_of_axes(count: int, height: float, **options: Any) -> tuple[Figure, Sequence[Axes]]:
@@ -31,11 +33,12 @@ def _legend(figure: Figure) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         marks.update(zip(labels, handles, strict=True))
-    figure.legend(marks.values(), marks.keys(), loc="outside upper center", ncols=4)
+    names = sorted(marks, key=lambda name: name == _ONE_SEED)
+    figure.legend([marks[name] for name in names], names, loc="outside upper center", ncols=4)
 
 
 def claims(judged: pd.DataFrame) -> None:
-    """The claims that were tested, from `claims.claims`. One that lacks some pairs says so."""
+    """The claims that were tested, from `claims.claims`, marked if they lack pairs or seeds."""
     shown = judged[judged["seeds"] > 0]
     if shown.empty:
         return
@@ -53,6 +56,8 @@ def claims(judged: pd.DataFrame) -> None:
             ours = rows[rows["LM"] == model]
             places, margins = ours["place"] + step * (n + 1), ours["high"] - ours["gain"]
             axes.errorbar(ours["gain"], places, xerr=margins, fmt="os^v"[n % 4], label=model)
+            if (alone := ours["seeds"] == 1).any():
+                axes.plot(ours["gain"][alone], places[alone], "o", label=_ONE_SEED, **_HOLE)
             for place, own in zip(places, ours.to_dict("records"), strict=True):
                 if own["seeds"] and own["pairs"] < own["planned pairs"]:
                     part = pairs_in_words(own["pairs"], own["planned pairs"])
@@ -134,7 +139,10 @@ def intervals(tables: Mapping[str, pd.DataFrame], by: Sequence[str], joint: str 
     if not named:
         return
     names = list(dict.fromkeys(name for rows in named.values() for name in rows["name"]))
-    figure, row = _row_of_axes(len(named), 1.3 + 0.24 * len(names), sharex=True, sharey=True)
+    # On a common scale, the wide intervals of two seeds would crush another panel to a line.
+    ranges = [max(rows["high"].max(), 0) - min(rows["low"].min(), 0) for rows in named.values()]
+    are_alike = bool(max(ranges) <= 2 * min(ranges))
+    figure, row = _row_of_axes(len(named), 1.3 + 0.24 * len(names), sharex=are_alike, sharey=True)
     for axes, (title, rows) in zip(row, named.items(), strict=True):
         rows = rows.assign(place=rows["name"].map(names.index))
         seeds, margins = rows.explode("by seed"), rows["high"] - rows["gain"]
