@@ -108,6 +108,6 @@ def test_each_claim_compares_its_own_conditions():
 def test_the_figure_marks_just_the_gains_from_one_seed():
     judged = verdicts(gaining(lambda source, target, _: 1 if source == target else 3))
     result_figures.claims(judged.reset_index().assign(seeds=[2, 1, 5, 0, 0, 0]))
-    (marks,) = (line for line in plt.gca().lines if "one seed" in line.get_label())
+    (marks,) = (drawn[0] for drawn in plt.gca().containers if "one seed" in drawn.get_label())
     plt.close()
     assert list(marks.get_xdata()) == pytest.approx([2.6])

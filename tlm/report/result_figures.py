@@ -33,8 +33,7 @@ def _legend(figure: Figure) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         marks.update(zip(labels, handles, strict=True))
-    names = sorted(marks, key=lambda name: name == _ONE_SEED)
-    figure.legend([marks[name] for name in names], names, loc="outside upper center", ncols=4)
+    figure.legend(marks.values(), marks.keys(), loc="outside upper center", ncols=4)
 
 
 def claims(judged: pd.DataFrame) -> None:
@@ -45,23 +44,25 @@ def claims(judged: pd.DataFrame) -> None:
     names, models = list(shown["claim"].unique()), list(shown["LM"].unique())
     tasks = judged["task"].unique()
     figure, row = _row_of_axes(len(tasks), 1.3 + 0.55 * len(names), sharex=True, sharey=True)
-    step = 0.6 / len(models)
+    offsets = {model: 0.6 / len(models) * n for n, model in enumerate(models, 1)}
     middle = (shown["low"].min() + shown["high"].max()) / 2  # A note goes on the roomier side.
     for axes, task in zip(row, tasks, strict=True):
         rows = judged[(judged["task"] == task) & judged["claim"].isin(names)]
         rows = rows.assign(place=rows["claim"].map(names.index) - 0.3)
+        rows = rows.assign(our_place=rows["place"] + rows["LM"].map(offsets))
         axes.axvline(0, color="0.3", linewidth=1)
         axes.plot(rows["the paper's gain"], rows["place"], "D", color="0.25", label="the paper")
         for n, model in enumerate(models):
             ours = rows[rows["LM"] == model]
-            places, margins = ours["place"] + step * (n + 1), ours["high"] - ours["gain"]
+            places, margins = ours["our_place"], ours["high"] - ours["gain"]
             axes.errorbar(ours["gain"], places, xerr=margins, fmt="os^v"[n % 4], label=model)
-            if (alone := ours["seeds"] == 1).any():
-                axes.plot(ours["gain"][alone], places[alone], "o", label=_ONE_SEED, **_HOLE)
             for place, own in zip(places, ours.to_dict("records"), strict=True):
                 if own["seeds"] and own["pairs"] < own["planned pairs"]:
                     part = pairs_in_words(own["pairs"], own["planned pairs"])
                     _note_beside(axes, part, own, place, left=own["gain"] > middle)
+        if len(alone := rows[rows["seeds"] == 1]):
+            # A legend lists plots before error bars, and this entry belongs after the models.
+            axes.errorbar(alone["gain"], alone["our_place"], fmt="o", label=_ONE_SEED, **_HOLE)
         axes.set(title=task, xlabel=_GAIN, ylim=(len(names) - 0.5, -0.5))
         axes.set_yticks(range(len(names)), [_in_two_lines(name) for name in names])
         axes.set_yticks(np.arange(len(names) - 1) + 0.5, minor=True)
