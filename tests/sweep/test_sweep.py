@@ -160,3 +160,11 @@ def test_the_papers_path_runs_on_the_format_samples(client, tmp_path, monkeypatc
     renamed = [replace(run, corpus=run.corpus.removesuffix("-other")) for run in runs]
     shown = tables.beside_the_paper(tables.gains(renamed))
     assert shown["the paper's T"].tolist() == [79.5, 86.6, 88.7, 72.4]
+
+
+def test_a_head_reaches_the_ledger_before_its_worker_trains_another(arguments):
+    assert main([*arguments, "--notebooks", "none", "--workers", "1"]) == 0
+    written = dict.fromkeys(home().glob("stages/train/*/stage.json"), "head")
+    written |= dict.fromkeys(Ledger().folder.rglob("*.xz"), "run")
+    in_order = sorted(written, key=lambda path: path.stat().st_mtime_ns)
+    assert [written[path] for path in in_order] == ["head", "run"] * 8

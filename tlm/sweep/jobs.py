@@ -55,6 +55,19 @@ class Agenda(NamedTuple):
         """The runs that the ledger lacks."""
         return [job for job in self.jobs if job.step == "score"]
 
+    @property
+    def turns(self) -> list[list[Job]]:
+        """The jobs as a worker takes them: one long stage, then the scorings that need it.
+
+        Left to itself, a Dask worker starts its next long job before it hears that a scoring is
+        ready, and a finished head stays out of the ledger for as long as that takes.
+        """
+        turns = {job.name: [job] for job in self.jobs if job.step != "score"}
+        for job in self.left:
+            (needed,) = job.needs
+            turns[needed].append(job)
+        return list(turns.values())
+
 
 def _steps(
     file: Path, experiment: Experiment, task: Task, condition: Condition, seed: int

@@ -12,7 +12,7 @@ from tlm.sweep.cluster import connect
 from tlm.sweep.cost import Forecast, duration, estimates
 from tlm.sweep.jobs import Job, make_agenda, read_experiments
 from tlm.sweep.notebooks import Notebooks
-from tlm.sweep.worker import ALREADY_STORED, Outcome, Workplace, work
+from tlm.sweep.worker import ALREADY_STORED, Outcome, Workplace, take_turn
 
 _log = logging.getLogger(__name__)
 
@@ -78,17 +78,19 @@ class Sweep:
         # A scheduler that outlives this sweep must not serve its outcomes to the next.
         workplace, token = Workplace.here(self.ledger, self.notebooks), uuid.uuid4().hex
         futures: dict[str, Any] = {}
-        for rank, job in enumerate(self.agenda.jobs):
-            needed = (futures[name] for name in job.needs)
-            key = f"{job.name}-{token}"
-            futures[job.name] = client.submit(
-                partial(work, job, workplace), *needed, key=key, priority=-rank
+        turns = {}
+        for rank, turn in enumerate(self.agenda.turns):
+            needed = (futures[name] for name in turn[0].needs)
+            key = f"{turn[0].name}-{token}"
+            future = client.submit(
+                partial(take_turn, turn, workplace), *needed, key=key, priority=-rank
             )
-        jobs = {futures[job.name]: job for job in self.agenda.jobs}
-        for future in as_completed(jobs):
+            turns[future] = turn
+            futures |= {job.name: future for job in turn}
+        for future in as_completed(turns):
             try:
-                outcome = future.result()
+                outcomes = future.result()
             except Exception as error:
                 # Dask gives up on a job that several workers have died of.
-                outcome = Outcome(error=f"{type(error).__name__}: {error}")
-            yield jobs[future], outcome
+                outcomes = [Outcome(error=f"{type(error).__name__}: {error}")] * len(turns[future])
+            yield from zip(turns[future], outcomes, strict=True)

@@ -63,6 +63,13 @@ def work(job: Job, workplace: Workplace, *earlier: Outcome) -> Outcome:
         return Outcome(time.monotonic() - started, error, remark)
 
 
+def take_turn(turn: list[Job], workplace: Workplace, *earlier: list[Outcome]) -> list[Outcome]:
+    """The outcomes of one of an agenda's turns, given those of the turns that it needs."""
+    stage, *scorings = turn
+    outcome = work(stage, workplace, *(outcomes[0] for outcomes in earlier))
+    return [outcome, *(work(job, workplace, outcome) for job in scorings)]
+
+
 def _is_stored(job: Job, experiment: Experiment) -> bool:
     if job.step == "finetune":
         return experiment.is_finetuned(job.condition, job.seed)
