@@ -1,6 +1,7 @@
 """The conditions that go beyond the paper, and their controls."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import torch
@@ -8,6 +9,9 @@ from support import ROOT
 
 from tlm.corpus.sentence import text_of
 from tlm.study.ledger import Ledger
+from tlm.sweep.cost import estimates
+from tlm.sweep.jobs import make_agenda
+from tlm.sweep.notebooks import Notebooks
 from tlm.sweep.sweep import Sweep
 from tlm.tasks.chunker import Chunker
 from tlm.tasks.committee import Committee
@@ -88,3 +92,19 @@ def test_a_sweep_shares_their_stages_and_estimates_them(experiment):
     again = Sweep([ROOT / "params" / "sample.yaml"], changes | {"seeds": [0, 1]}, [])
     assert (again.agenda.recorded, len(again.seconds)) == (4, 5)
     assert None not in again.seconds.values()
+
+
+@pytest.mark.parametrize("conditions", ["T-self", "base-vote,base-self,T-warm,T+S-vote"])
+def test_an_estimate_counts_each_head_that_pairs_and_conditions_share_once(experiment, conditions):
+    made = {
+        target: experiment(tasks="chunk", conditions=conditions, target=target)
+        for target in ("news", "reviews")
+    }
+    runs = [run for pair in made.values() for run in pair.runs()]
+    timed = [replace(run, stages=[{**cost, "seconds": 1} for cost in run.stages]) for run in runs]
+    jobs = make_agenda(made, [], Notebooks.choose([], None)).jobs
+    seconds = estimates(jobs, made, timed)
+    for step in ("train", "continue"):
+        done = set().union(*(stage_keys(run, step) for run in runs))
+        expected = sum(seconds[job.name] for job in jobs if job.step == step)
+        assert expected == pytest.approx(len(done))

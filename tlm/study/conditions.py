@@ -27,6 +27,10 @@ class Parts(NamedTuple):
     text: Condition
     heads: str
 
+    @property
+    def condition(self) -> Condition:
+        return self.text if self.heads == "new" else cast(Condition, f"{self.text}-{self.heads}")
+
 
 def parts_of(condition: Condition) -> Parts:
     text, _, heads = condition.partition("-")

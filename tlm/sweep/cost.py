@@ -2,13 +2,13 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tlm.corpus.corpus import POOLED
 from tlm.corpus.sentence import queries
-from tlm.study.conditions import parts_of
+from tlm.study.conditions import evenly_spread, parts_of
 from tlm.study.experiment import Experiment
 from tlm.study.run import Run
 from tlm.sweep.jobs import Job
@@ -23,12 +23,7 @@ def _setting(run: Identity) -> tuple[str, ...]:
 
 def _kind(step: str, run: Identity) -> tuple[str, ...]:
     task = "" if step == "finetune" else run["task"]
-    return (
-        step,
-        task,
-        parts_of(run["condition"]).heads if step == "continue" else "",
-        *_setting(run),
-    )
+    return step, task, *_setting(run)
 
 
 def _words(step: str, run: Identity, experiment: Experiment) -> int:
@@ -41,17 +36,18 @@ def _words(step: str, run: Identity, experiment: Experiment) -> int:
     if step == "finetune":
         read = train + test if text in ("U", "U+T") else 2 * test if text == "T+S" else test
     else:
+        if step == "continue":
+            train = evenly_spread(train, experiment.profile.continuation.sentences)
         read = [train[query.sentence] for query in queries(train, run["task"])]
     return max(1, sum(len(sentence.words) for sentence in read))
 
 
-def _times(run: Run) -> Iterator[tuple[str, str, float]]:
-    """Each long job's step, key and seconds. Continuing includes training a vote's other heads."""
-    long = [(s["stage"], s["key"], s["seconds"]) for s in run.stages if s["stage"] in _LONG_STEPS]
-    yield from (time for time in long if time[0] != "continue")
-    if parts_of(run.condition).heads != "new":
-        _, *later = (seconds for step, _, seconds in long if step != "finetune")
-        yield "continue", run.key, sum(later)
+def _stages_in(job: Job, experiment: Experiment) -> int:
+    """A vote's first head is left to the warm start's job."""
+    if job.step != "continue":
+        return 1
+    heads = experiment.profile.continuation.heads
+    return {"warm": 1, "vote": heads - 1, "self": heads}[parts_of(job.condition).heads]
 
 
 def estimates(
@@ -71,12 +67,15 @@ def estimates(
     for run in runs:
         example = examples.get(_setting(run.identity))
         if example and {run.source, run.target} <= {*example.corpus.domains, POOLED}:
-            for step, key, took in _times(run):
-                rates[_kind(step, run.identity)][key] = took / _words(step, run.identity, example)
+            for stage in run.stages:
+                if (step := stage["stage"]) in _LONG_STEPS:
+                    words = _words(step, run.identity, example)
+                    rates[_kind(step, run.identity)][stage["key"]] = stage["seconds"] / words
     seconds: dict[str, float | None] = {}
     for job, identity in long:
         like = rates[_kind(job.step, identity)].values()
-        words = _words(job.step, identity, experiments[job.file])
+        experiment = experiments[job.file]
+        words = _words(job.step, identity, experiment) * _stages_in(job, experiment)
         seconds[job.name] = words * statistics.median(like) if like else None
     return seconds
 

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from tlm.corpus.sentence import Task
 from tlm.errors import InputError, TlmError
 from tlm.files import digest
-from tlm.study.conditions import Condition, parts_of
+from tlm.study.conditions import Condition, Parts, parts_of
+from tlm.study.continued import head_seeds
 from tlm.study.experiment import Experiment
 from tlm.study.ledger import Ledger
 from tlm.study.params import Params
@@ -37,7 +38,7 @@ class Job(NamedTuple):
             return f"notebooks of {self.file}"
         if self.step == "finetune":
             subject = f"on {params.target}"
-        elif self.step == "train" and self.condition == "base":
+        elif self.step != "score" and self.condition in ("base", "base-warm", "base-vote"):
             subject = f"{self.task} on {params.source}"
         else:
             subject = f"{self.task} {params.source} → {params.target}"
@@ -85,13 +86,22 @@ def _steps(
     mixed_with = params.source if text == "T+S" else None
     tuned_by = [params.target, mixed_with, text, tuning.departures(), tuning.seed_for(seed)]
     jobs = [] if text == "base" else [job("finetune", text, tuned_by, [])]
-    trained_by = [params.source, task, profile.heads[task].departures(), seed]
+    trained_by = [params.source, task, profile.heads[task].departures()]
     if heads == "new":
-        jobs.append(job("train", text, trained_by, jobs))
+        jobs.append(job("train", text, [*trained_by, seed], jobs))
     else:
-        jobs.append(job("train", "base", trained_by, []))
-        continued_by = [params.target, heads, profile.continuation.departures()]
-        jobs.append(job("continue", condition, continued_by, jobs))
+        first, *others = (
+            job("train", "base", [*trained_by, own], [])._replace(seed=own)
+            for own in head_seeds(condition, profile.continuation, seed)
+        )
+        # A vote includes the warm head, and self-training learns from the vote.
+        how = profile.continuation.departures()
+        warm, vote = (Parts(text, way).condition for way in ("warm", "vote"))
+        jobs += [first, job("continue", warm, [how], [*jobs, first])]
+        if heads != "warm":
+            jobs += [*others, job("continue", vote, [how], [jobs[-1], *others])]
+        if heads == "self":
+            jobs.append(job("continue", condition, [params.target, how], jobs[-1:]))
     return [*jobs, job("score", condition, [params.target, params.profile_name], jobs[-1:])]
 
 
