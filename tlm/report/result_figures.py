@@ -152,6 +152,7 @@ def intervals(tables: Mapping[str, pd.DataFrame], by: Sequence[str], joint: str 
         axes.plot(seeds["by seed"], seeds["place"], "|", color=PALETTE[3], mew=1.5, label="a seed")
         axes.set_yticks(range(len(names)), names)
         axes.set(title=title, ylim=(len(names) - 0.5, -0.5))
+        axes.locator_params(axis="x", nbins=5)
     figure.supxlabel(_GAIN, fontsize="medium")
     _legend(figure)
 
