@@ -1,18 +1,22 @@
 """The conditions that go beyond the paper, and their controls."""
 
+import os
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
 from support import ROOT
 
 from tlm.corpus.sentence import text_of
+from tlm.files import home
 from tlm.study.ledger import Ledger
 from tlm.sweep.cost import estimates
 from tlm.sweep.jobs import make_agenda
 from tlm.sweep.notebooks import Notebooks
 from tlm.sweep.sweep import Sweep
+from tlm.sweep.worker import Workplace, work
 from tlm.tasks.chunker import Chunker
 from tlm.tasks.committee import Committee
 
@@ -92,6 +96,19 @@ def test_a_sweep_shares_their_stages_and_estimates_them(experiment):
     again = Sweep([ROOT / "params" / "sample.yaml"], changes | {"seeds": [0, 1]}, [])
     assert (again.agenda.recorded, len(again.seconds)) == (4, 5)
     assert None not in again.seconds.values()
+
+
+def test_a_sweep_trains_every_head_in_its_job_and_predicts_only_what_it_scores(experiment):
+    made, notebooks = experiment(tasks="chunk", conditions="T-self"), Notebooks.choose([], None)
+    *long, scoring = make_agenda({"pair": made}, [], notebooks).jobs
+    here = Workplace(Path.cwd(), dict(os.environ), notebooks)
+    assert not any(work(job, here).error for job in long)
+    assert made.is_trained("chunk", "T-self", 0)
+    assert not work(scoring, here).error
+    (run,) = Ledger().runs()
+    for name in ("predict", "vote"):
+        stored = {path.parent.name for path in home().glob(f"stages/{name}/*/*")}
+        assert stored == stage_keys(run, name)
 
 
 @pytest.mark.parametrize("conditions", ["T-self", "base-vote,base-self,T-warm,T+S-vote"])

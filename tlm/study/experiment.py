@@ -118,6 +118,11 @@ class Experiment:
     ) -> Vectors:
         return stages.embed(self._model(condition, seed), text_of(sentences)).read(Vectors.load)
 
+    def train(self, task: Task, condition: Condition = "base", seed: int = 0) -> None:
+        """Store all of the condition's heads, and predict nothing."""
+        for stage in self._trainings(task, condition, seed):
+            stage.folder()
+
     def head(self, task: Task, condition: Condition = "base", seed: int = 0) -> Head:
         """Where several heads vote, this and `learning_curve` give the first."""
         return stages.trained_head(self._trainings(task, condition, seed)[0]).to(self.device)

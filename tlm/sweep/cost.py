@@ -67,10 +67,13 @@ def estimates(
     for run in runs:
         example = examples.get(_setting(run.identity))
         if example and {run.source, run.target} <= {*example.corpus.domains, POOLED}:
-            for stage in run.stages:
-                if (step := stage["stage"]) in _LONG_STEPS:
-                    words = _words(step, run.identity, example)
-                    rates[_kind(step, run.identity)][stage["key"]] = stage["seconds"] / words
+            for step in {stage["stage"] for stage in run.stages}.intersection(_LONG_STEPS):
+                words = _words(step, run.identity, example)
+                rates[_kind(step, run.identity)] |= {
+                    stage["key"]: stage["seconds"] / words
+                    for stage in run.stages
+                    if stage["stage"] == step
+                }
     seconds: dict[str, float | None] = {}
     for job, identity in long:
         like = rates[_kind(job.step, identity)].values()

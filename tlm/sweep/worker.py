@@ -84,10 +84,8 @@ def _do(job: Job, notebooks: Notebooks) -> str:
         return ALREADY_STORED
     if job.step == "finetune":
         experiment.lm_curve(job.condition, job.seed)
-    elif job.step == "train":
-        experiment.learning_curve(job.task, job.condition, job.seed)
-    elif job.step == "continue":
-        experiment.predictions(job.task, job.condition, job.seed)
+    elif job.step in ("train", "continue"):
+        experiment.train(job.task, job.condition, job.seed)
     else:
         experiment.run(job.task, job.condition, job.seed)
     return ""
