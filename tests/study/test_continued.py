@@ -1,9 +1,7 @@
 """The conditions that go beyond the paper, and their controls."""
 
-import os
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import torch
@@ -101,7 +99,7 @@ def test_a_sweep_shares_their_stages_and_estimates_them(experiment):
 def test_a_sweep_trains_every_head_in_its_job_and_predicts_only_what_it_scores(experiment):
     made, notebooks = experiment(tasks="chunk", conditions="T-self"), Notebooks.choose([], None)
     *long, scoring = make_agenda({"pair": made}, [], notebooks).jobs
-    here = Workplace(Path.cwd(), dict(os.environ), notebooks)
+    here = Workplace.here(made.ledger, notebooks)
     assert not any(work(job, here).error for job in long)
     assert made.is_trained("chunk", "T-self", 0)
     assert not work(scoring, here).error
