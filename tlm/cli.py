@@ -109,10 +109,11 @@ def _tune(arguments: Arguments) -> None:
 def _sweep(arguments: Arguments) -> None:
     import yaml
 
+    from tlm.plain_yaml import parse_yaml
     from tlm.sweep.sweep import Sweep
 
     try:
-        changes = {name: yaml.safe_load(value) for name, value in arguments.parameter}
+        changes = {name: parse_yaml(value) for name, value in arguments.parameter}
     except yaml.YAMLError as error:
         raise TlmError(f"a parameter's value is not YAML: {error}") from None
     if arguments.workers is not None and arguments.workers < 1:

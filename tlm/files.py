@@ -69,7 +69,7 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(path, None, error.strerror or str(error)) from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(path, getattr(error, "lineno", None), f"not JSON ({error})") from None
 
 

@@ -7,6 +7,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from tlm.errors import InputError, TlmError, unknown
+from tlm.plain_yaml import parse_yaml
 
 
 class Settings(BaseModel):
@@ -45,7 +46,7 @@ class Settings(BaseModel):
     def read(cls, path: Path | str) -> Self:
         """From a YAML file of names and values."""
         try:
-            values = yaml.safe_load(Path(path).read_bytes())
+            values = parse_yaml(Path(path).read_bytes())
         except OSError as error:
             raise InputError(path, None, error.strerror or str(error)) from None
         except yaml.YAMLError as error:

@@ -13,6 +13,7 @@ from tlm.annotate.scores import end_to_end
 from tlm.annotate.summary import Summary
 from tlm.corpus.detect import stream_sentences
 from tlm.corpus.sentence import Proposition, Sentence, Span
+from tlm.errors import InputError
 from tlm.evaluation.f1 import score
 from tlm.tasks.committee import Answer
 
@@ -80,6 +81,12 @@ def test_json_lines_and_columns_read_back(tmp_path, seed):
             s.start for s in labels.predicates.spans
         ]
         assert [p.arguments for p in read.propositions] == [a.spans for a in labels.arguments]
+
+
+def test_a_damaged_line_of_annotations_is_named(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"format": 1}\n' + "[" * 100_000)
+    with pytest.raises(InputError, match=r"a\.jsonl:2: not JSON"):
+        list(read_records(tmp_path / "a.jsonl"))
 
 
 def test_a_users_text_stays_text_on_the_page(tmp_path, browser):

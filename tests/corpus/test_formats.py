@@ -57,6 +57,13 @@ def test_conllu_keeps_a_hash_and_skips_ranges_and_empty_nodes(tmp_path):
     assert text_of(read(tmp_path, f"# text\n{lines}".encode()).sentences) == [("do", "n't", "#")]
 
 
+def test_hashtags_alone_are_words_and_comments_alone_are_not(tmp_path):
+    (sentence,) = read(tmp_path, b"#go B-VP\n#home B-NP\n").sentences
+    assert sentence == Sentence(("#go", "#home"), ((0, 0, "VP"), (1, 1, "NP")))
+    with pytest.raises(InputError, match="no sentences"):
+        read(tmp_path, b"#begin document (d); part 000\n#end document\n")
+
+
 @pytest.mark.parametrize("format", ["conll2005", "propbank", "conll2012"])
 def test_every_role_format_gives_the_same_proposition(tmp_path, format):
     sentence = read(tmp_path, CLEAN[format].encode()).sentences[0]

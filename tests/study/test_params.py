@@ -49,6 +49,24 @@ def test_broken_yaml_names_its_line(tmp_path):
         Params.read(tmp_path / "p.yaml")
 
 
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("2020-13-45", "'2020-13-45' is no valid timestamp"),
+        ("!!timestamp soon", "'soon' is no valid timestamp"),
+        ("!!int", "'' is no valid int"),
+        ("!!bool maybe", "'maybe' is no valid bool"),
+        ("9" * 5000, "'9{40}' is no valid int"),
+        ("[" * 600, "too deeply nested"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_value_that_yaml_cannot_build_names_its_line(tmp_path, value, cause):
+    (tmp_path / "p.yaml").write_text(f"source: news\ntarget: {value}")
+    with pytest.raises(InputError, match=rf"p\.yaml:2: not YAML \({cause}\)"):
+        Params.read(tmp_path / "p.yaml")
+
+
 def test_a_notebook_checks_only_its_latest_parameters_cell():
     history = ["# Parameters\nsorce = 'a'", "n = 3"]
     namespace = {"In": history, "sorce": "a", "source": "b", "n": 3}

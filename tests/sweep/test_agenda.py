@@ -77,6 +77,7 @@ def test_a_dry_run_lists_the_jobs_and_does_none(capsys, tmp_path, monkeypatch):
         (["-p", "target", "revews"], "sample.yaml: unknown sample domain 'revews'"),
         (["-p", "seed", "1"], "did you mean 'seeds'"),
         (["-p", "head", "{epochs"], "not YAML"),
+        (["-p", "seeds", "2020-13-45"], "no valid timestamp"),
         (["--notebooks", "9"], "unknown notebook"),
         (["--workers", "0"], "1 or more"),
         (["absent.yaml"], "absent.yaml: No such file"),

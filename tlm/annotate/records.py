@@ -65,7 +65,7 @@ def read_records(path: Path | str) -> Iterator[Record]:
         if line.strip():
             try:
                 one = json.loads(line)
-            except ValueError as error:
+            except (ValueError, RecursionError) as error:
                 raise InputError(path, number, f"not JSON ({error})") from None
             check_format(Path(path), one, FORMAT)
             yield one

@@ -64,13 +64,20 @@ def _format_of_row(fields: list[str]) -> str:
     return "conll2005" if any(is_bracket[1:]) else "text"
 
 
+def _usual_format(lines: Iterable[str]) -> str | None:
+    rows = itertools.islice(filter(None, map(split_fields, lines)), _LINES_EXAMINED)
+    votes = Counter(map(_format_of_row, rows))
+    return votes.most_common(1)[0][0] if votes else None
+
+
 def detect_format(path: Path) -> str:
     """The format that most of the first rows have, so that one bad row gets its own error."""
-    rows = (split_fields(line) for line in read_lines(path) if not line.startswith("#"))
-    votes = Counter(map(_format_of_row, itertools.islice(filter(None, rows), _LINES_EXAMINED)))
-    if not votes:
-        raise InputError(path, None, "no sentences")
-    return votes.most_common(1)[0][0]
+    if format := _usual_format(line for line in read_lines(path) if not line.startswith("#")):
+        return format
+    # Every line looks like a comment, but in these formats a word such as a hashtag comes first.
+    if (format := _usual_format(read_lines(path))) in ("conll2000", "conll2005", "words"):
+        return format
+    raise InputError(path, None, "no sentences")
 
 
 def _props_beside(path: Path) -> Path | None:

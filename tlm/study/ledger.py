@@ -16,6 +16,7 @@ from tlm.files import atomic, check_format, checkout, home
 from tlm.study.run import Run
 
 FORMAT = 1
+_DAMAGE = OSError, lzma.LZMAError, ValueError, KeyError, TypeError, StopIteration, RecursionError
 _SUFFIX = ".json.xz"
 
 
@@ -108,5 +109,5 @@ def read_run(path: Path, with_spans: bool = True) -> Run:
         document = json.loads(lzma.decompress(path.read_bytes()))
         check_format(path, document, FORMAT)
         return _from_document(document, with_spans)
-    except (OSError, lzma.LZMAError, ValueError, KeyError, TypeError, StopIteration) as error:
+    except _DAMAGE as error:
         raise InputError(path, None, f"not a readable run ({error!r})") from None
