@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tlm.corpus.sentence import Span
 from tlm.lm.vectors import Vectors
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -94,3 +95,14 @@ def file_server(folder):
             yield server
         finally:
             server.shutdown()
+
+
+def random_spans(chance, free, labels):
+    """Spans that do not overlap, over runs of the positions in `free`."""
+    spans = []
+    for position in free:
+        if spans and spans[-1].end == position - 1 and chance.random() < 0.5:
+            spans[-1] = spans[-1]._replace(end=position)
+        elif chance.random() < 0.6:
+            spans.append(Span(position, position, chance.choice(labels)))
+    return tuple(spans)

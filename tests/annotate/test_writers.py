@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from support import random_spans
 
 from tlm.annotate.conll import WORDS, write_conll
 from tlm.annotate.documents import Located
@@ -36,14 +37,8 @@ HARD = [
 
 
 def random_answer(chance, free, labels):
-    """Spans that do not overlap, over runs of the positions in `free`."""
-    spans = []
-    for position in free:
-        if spans and spans[-1].end == position - 1 and chance.random() < 0.5:
-            spans[-1] = spans[-1]._replace(end=position)
-        elif chance.random() < 0.6:
-            spans.append(Span(position, position, chance.choice(labels)))
-    return Answer(tuple(spans), tuple(chance.random() for _ in spans))
+    spans = random_spans(chance, free, labels)
+    return Answer(spans, tuple(chance.random() for _ in spans))
 
 
 def located(words, file="a.txt", start=0):

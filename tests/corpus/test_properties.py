@@ -3,9 +3,10 @@
 import random
 
 import pytest
+from support import random_spans
 
 from tlm.corpus.detect import read_any
-from tlm.corpus.sentence import Proposition, Span
+from tlm.corpus.sentence import Proposition
 from tlm.errors import InputError
 
 WORDS = ["cat", "#", "#tag", "-", "(", "*", "1-2", "7", "O", "B-NP", "10\u00a0km", "猫", "🐕"]
@@ -17,16 +18,6 @@ ROLE_ROWS = {
     "propbank": "d 0 {n} {word} XX * {lemma} {roleset} {roles}",
 }
 DAMAGE = [*"()*-# \t\n\r\0²\ufeff", "", "\n\n", "(V*)", "B-", "[WORD]", "-DOCSTART-", "#end"]
-
-
-def random_spans(chance, free, labels):
-    spans = []
-    for position in free:
-        if spans and spans[-1].end == position - 1 and chance.random() < 0.5:
-            spans[-1] = spans[-1]._replace(end=position)
-        elif chance.random() < 0.7:
-            spans.append(Span(position, position, chance.choice(labels)))
-    return tuple(spans)
 
 
 def chunk_rows(chance, words, scheme):
