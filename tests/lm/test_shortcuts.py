@@ -18,7 +18,7 @@ from tlm.lm.layers import Dropout, reverse_within
 @pytest.mark.parametrize("shape", [(5,), (7, 5), (2, 3, 5), (0, 5)])
 @pytest.mark.parametrize("bias", [True, False])
 def test_the_fast_linear_has_the_same_values_and_gradients(shape, bias, monkeypatch):
-    monkeypatch.setattr(cpu, "is_amd", lambda: True)
+    monkeypatch.setattr(cpu, "mkl_is_slow", lambda: True)
     with seeded(0):
         linear, inputs = torch.nn.Linear(5, 4, bias), torch.randn(shape, requires_grad=True)
     # Live vectors are computed within a training step, so the blocks may nest.

@@ -59,9 +59,16 @@ def processor_name() -> str:
     return next(names, platform.processor() or platform.machine())
 
 
-def is_amd() -> bool:
+def mkl_is_slow() -> bool:
+    """On an AMD processor with AVX-512, MKL runs at a third of oneDNN's speed.
+
+    On Intel, and on AMD with AVX2 alone, training takes a third longer or more through oneDNN.
+    """
+    import torch
+
     # Windows on any x86-64 processor calls its kind AMD64.
-    return "AMD" in processor_name().replace("AMD64", "")
+    is_amd = "AMD" in processor_name().replace("AMD64", "")
+    return is_amd and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def has_bfloat16() -> bool:
@@ -72,13 +79,10 @@ def has_bfloat16() -> bool:
 
 
 def fast_linear_layers() -> AbstractContextManager[Any]:
-    """PyTorch gives float32 products to MKL, which on AMD runs at a third of oneDNN's speed.
-
-    On Intel, MKL is the faster.
-    """
+    """PyTorch gives float32 products to MKL. Where that is slow, these go to oneDNN."""
     import torch
 
-    if not (is_amd() and torch.backends.mkldnn.is_available()):
+    if not (mkl_is_slow() and torch.backends.mkldnn.is_available()):
         return nullcontext()
 
     class LinearOnOneDnn(torch.overrides.TorchFunctionMode):
