@@ -153,13 +153,6 @@ def _simulate(
     ]
 
 
-def swapped_gains(
-    first: ArrayLike, second: ArrayLike, swaps: int = 10_000, seed: int = 0
-) -> np.ndarray:
-    """The gains if each sentence's two outputs were exchanged at the toss of a coin."""
-    return _simulate([[Term(first, second)]], _TestSet.swapped, swaps, seed)[0].parts[0]
-
-
 def permutation_test(
     first: ArrayLike,
     second: ArrayLike,
