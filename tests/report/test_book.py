@@ -16,6 +16,7 @@ from support import ROOT
 from tlm.errors import TlmError
 from tlm.report import book
 from tlm.study.ledger import Ledger
+from tlm.study.params import Params
 
 
 def pretend_papermill_ran(notebook, folder, outputs=(), **parameters):
@@ -82,6 +83,15 @@ def visit(html, browser):
 def test_a_notebooks_page_says_where_its_outputs_come_from(html):
     assert "Its figures mean nothing" in (html / "notebooks" / "01_corpora.html").read_text()
     assert "latest run" in (html / "notebooks" / "05_evaluate.html").read_text()
+
+
+def test_a_downloaded_notebook_has_its_runs_values_in_its_one_cell_of_parameters(html):
+    cells = jupytext.read(html / "_sources/notebooks/01_corpora.ipynb").cells
+    (cell,) = (cell for cell in cells if cell.source.startswith("# Parameters"))
+    values = {}
+    exec(cell.source, {}, values)
+    assert Params(**values) == Params.read(ROOT / "params" / "sample.yaml")
+    assert "# the domain whose labels train the head" in cell.source
 
 
 def test_an_interrupted_notebook_is_not_published(html):

@@ -27,10 +27,6 @@ _MANIFEST = ".tlm-book.json"
 # The first release wrote no manifest, and its book is known by its style sheet.
 _SIGNS_OF_OUR_BOOK = (_MANIFEST, "_static/tlm.css")
 _MATHJAX = "tex-svg-full.js"
-_FOLDED_CELLS = {
-    "parameters": "Show the default parameters",
-    "injected-parameters": "Show this run's parameters",
-}
 _FROM_PAPERMILL = "This page shows papermill's latest run, with the parameters printed below."
 _FROM_SAMPLE = (
     "This notebook has not been run here, so the build ran it on the tiny invented sample. "
@@ -122,18 +118,34 @@ def _place_notebook(text: Path, executed_folder: Path, source: Path) -> None:
     notebook = nbformat.read(executed, as_version=4)
     title, _, rest = notebook.cells[0].source.partition("\n")
     notebook.cells[0].source = f"{title}\n\n```{{note}}\n{note}\n```\n{rest}"
+    given = notebook.metadata.pop("papermill", {}).get("parameters", {})
+    # The injected cell would undo whatever a reader changes in the cell above it.
+    notebook.cells = [c for c in notebook.cells if "injected-parameters" not in _tags(c)]
     for cell in notebook.cells:
-        for tag in _FOLDED_CELLS.keys() & cell.metadata.get("tags", []):
+        if "parameters" in _tags(cell):
+            cell.source = _with_values(cell.source, given)
             cell.metadata["tags"].append("hide-input")
-            cell.metadata["mystnb"] = {"code_prompt_show": _FOLDED_CELLS[tag]}
+            cell.metadata["mystnb"] = {"code_prompt_show": "Show this run's parameters"}
         # Warnings and progress bars name files on this machine, and the page hides them anyway.
         if "outputs" in cell:
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     notebook.metadata.pop("jupytext", None)
-    given = notebook.metadata.pop("papermill", {}).get("parameters", {})
     (source / "notebooks").mkdir(exist_ok=True)
     published = _without_paths(notebook, _general_names(given))
     nbformat.write(nbformat.from_dict(published), source / "notebooks" / executed.name)
+
+
+def _tags(cell: Any) -> list[str]:
+    return cell.metadata.get("tags", [])
+
+
+def _with_values(cell: str, values: dict[str, Any]) -> str:
+    """A cell of parameters, each on a line with its comment, with these `values` in it."""
+    return re.sub(
+        r"(?m)^(\w+) = .*?(?=  # |$)",
+        lambda found: f"{found[1]} = {values[found[1]]!r}" if found[1] in values else found[0],
+        cell,
+    )
 
 
 def _general_names(parameters: dict[str, Any]) -> dict[str, str]:
