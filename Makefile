@@ -13,7 +13,7 @@ TO_CUDA := /- pytorch-cpu/d; /- torchvision/d; s/- pip:/&\n      - torch\n      
 export PATH := $(abspath $(ENV))/bin:$(PATH)
 
 .NOTPARALLEL:
-.PHONY: all env conll2000 notebooks book readme far lab test lint gpu-check
+.PHONY: all env conll2000 notebooks book readme far labeller lab test lint gpu-check
 
 all: $(if $(filter params/quickstart.yaml params/conll2000.yaml,$(PARAMS)),conll2000) notebooks book
 
@@ -53,6 +53,10 @@ readme: $(READY)
 # The study of far domains, as far as the ledger lacks it.
 far: $(READY)
 	cd book && "$(abspath $(ENV))/bin/python" -m replication.far_plan $(OPTIONS)
+
+# The ready labeller, anew. It replaces the one in the package.
+labeller: $(READY)
+	cd book && "$(abspath $(ENV))/bin/python" -m replication.ready $(OPTIONS)
 
 lab: $(READY)
 	"$(ENV)/bin/jupyter" lab notebooks/03_transductive_finetune.md

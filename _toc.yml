@@ -31,6 +31,7 @@ parts:
     chapters:
       - file: book/manual/install
       - file: book/manual/annotate
+      - file: book/manual/model_card
       - file: book/manual/reading
       - file: book/manual/python
       - file: book/manual/parameters

@@ -5,6 +5,7 @@ import pytest
 import torch
 from support import ROOT, TEXT, file_server, missing, shared
 
+import tlm
 from tlm.lm.architecture import TINY
 from tlm.lm.bilm import BiLM
 from tlm.lm.device import seeded
@@ -91,6 +92,17 @@ def tiny_bert(tmp_path_factory):
     with seeded(0):
         BertForMaskedLM(config).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def ready():
+    """The ready labeller, if its language model can be had."""
+    try:
+        return tlm.load(device="cpu")
+    except tlm.TlmError as error:
+        if "has not been downloaded" not in str(error):
+            raise
+        missing("RoBERTa from the Hugging Face Hub")
 
 
 @pytest.fixture

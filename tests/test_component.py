@@ -64,11 +64,6 @@ def test_a_pipeline_and_its_documents_are_saved(nlp, tmp_path):
     assert again._.tlm[0]["text"] == "The waiter  brought the soup."
 
 
-def test_with_no_labeller_it_says_how_to_give_one():
-    with pytest.raises(tlm.TlmError, match="config="):
-        spacy.blank("en").add_pipe("tlm")
-
-
 def test_spacy_finds_it_unasked_and_other_pipelines_pay_nothing(tmp_path):
     points = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]
     (info := tmp_path / "tlm-0.dist-info").mkdir()

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support import ROOT
 
 from tlm.annotate.records import read_records
@@ -19,7 +20,10 @@ def run(*command, **options):
     return done.stdout
 
 
-def test_installed_from_a_git_url_it_annotates_and_runs_its_notebooks(tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """tlm as installed from a git URL."""
+    tmp_path = tmp_path_factory.mktemp("install")
     clone, site = tmp_path / "clone", tmp_path / "site"
     for name in ("tlm", "notebooks", "params"):
         shutil.copytree(ROOT / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -32,11 +36,24 @@ def test_installed_from_a_git_url_it_annotates_and_runs_its_notebooks(tmp_path, 
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index"]
     run(*pip, "--no-build-isolation", "--target", site, f"git+{clone.as_uri()}")
     shutil.rmtree(clone)
+    return site
+
+
+@pytest.fixture
+def installed(site, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(site))
     monkeypatch.setenv("PATH", program_path())
     assert run(sys.executable, "-c", "import tlm; print(tlm.__file__)").startswith(str(site))
 
+
+def test_installed_it_labels_with_no_store_and_no_corpus(ready, installed):
+    Path("reviews.csv").write_text("text\nThe waiter brought the soup.\n")
+    assert "With --adapt" in run("tlm", "annotate", "reviews.csv", "--out", "annotated")
+    assert "The waiter,brought,the soup" in Path("annotated/events.csv").read_text()
+
+
+def test_installed_it_trains_and_runs_its_notebooks(installed):
     Path("a.txt").write_text("The waiter brought the soup.")
     small = "--corpus sample --lm bilm --profile smoke --tasks chunk --condition T"
     run("tlm", "annotate", "a.txt", "--out", "out", *small.split())

@@ -36,8 +36,12 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", program_path())
 
 
-@pytest.mark.parametrize("page", ["python.md", "language_models.md", "annotate.md"])
-def test_the_examples_in_python_run(page):
+@pytest.mark.parametrize(
+    "page", ["python.md", "language_models.md", "annotate.md", "model_card.md"]
+)
+def test_the_examples_in_python_run(page, request):
+    if page != "language_models.md":
+        request.getfixturevalue("ready")
     for example in examples(page, "python"):
         exec(example, {})
 

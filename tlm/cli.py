@@ -189,7 +189,11 @@ def _annotate(arguments: Arguments) -> None:
     from tlm.annotate.options import Options
 
     given = {name: value for name, value in vars(arguments).items() if value is not None}
-    options = Options.read(arguments.settings).model_dump() if arguments.settings else {}
+    options = (
+        Options.read(arguments.settings).model_dump(exclude_unset=True)
+        if arguments.settings
+        else {}
+    )
     options |= {name: given[name] for name in given.keys() & Options.model_fields.keys()}
     log_progress()
     summary = annotate(
@@ -217,20 +221,25 @@ def _annotate_arguments(command: argparse.ArgumentParser) -> None:
         "--format", help="text, csv, xlsx, jsonl, html, eml or conll (default: by name and content)"
     )
     add("--line-breaks", help="split: each ends a sentence; join: each is a space (default: auto)")
-    add("--corpus", help="labelled data: a name, file or folder (default: ewt)")
-    add("--source", help="one domain of that corpus (default: all)")
     add("--tasks", help="chunk, srl, entity, or several with commas (default: all it has)")
-    add("--lm", help="bilm, a folder or a name on the Hub (default: DistilBERT)")
-    add("--profile", help="the heads' size and schedule (default: laptop)")
-    add("--condition", help="how to adapt, such as base, T or T-warm (default: T-self)")
-    add("--adapt-words", type=int, metavar="N", help="adapt to at most so many (default: 100000)")
-    add("--seed", type=int, help="default: 0")
+    add("--adapt", action="store_true", default=None, help="first adapt the labeller to the text")
+    add("--labeller", metavar="FOLDER", help="a saved labeller (default: the ready one)")
+    add("--save", metavar="FOLDER", help="keep the labeller in this new folder")
     add("--device", help="auto, cpu or cuda")
     add("--plugins", metavar="FILES", help="Python files that add tasks and the like, with commas")
     add("--settings", type=Path, help="YAML: these options, and head, finetuning and the like")
     add("--gold", type=Path, action="append", default=[], help="labelled text to score on")
     add("--conll", action="store_true", default=None, help="write CoNLL columns too")
     add("--dry-run", action="store_true", help="check the documents, estimate the time, and stop")
+    about = "Without --adapt, any of these trains a new labeller, which can take hours."
+    add = command.add_argument_group("training", about).add_argument
+    add("--corpus", help="labelled data: a name, file or folder (default: ewt)")
+    add("--source", help="one domain of that corpus (default: all)")
+    add("--lm", help="bilm, a folder or a name on the Hub (default: DistilBERT)")
+    add("--profile", help="the heads' size and schedule (default: laptop)")
+    add("--condition", help="how to adapt, such as base, T or T-warm (default: T-self)")
+    add("--adapt-words", type=int, metavar="N", help="adapt to at most so many (default: 100000)")
+    add("--seed", type=int, help="default: 0")
 
 
 def _results_arguments(command: argparse.ArgumentParser) -> None:
@@ -342,7 +351,7 @@ def _parser() -> argparse.ArgumentParser:
     pretrain.add_argument("--start", metavar="LM", help="bilm or a folder: a model to continue")
     pretrain.add_argument("--device", default="auto", help="auto, cpu or cuda")
 
-    about = "adapt to your own documents, and label them"
+    about = "label your own documents with chunks, predicates and roles"
     _annotate_arguments(add(commands, "annotate", about, _annotate, prints=True))
 
     book = add(commands, "book", "build the HTML book from the ledger", _book)

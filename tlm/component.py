@@ -64,9 +64,5 @@ class Component:
 def make_component(
     nlp: Language, name: str, labeller: str | None, device: str, spans_key: str
 ) -> Component:
-    if labeller is None:
-        raise tlm.TlmError(
-            "name a saved labeller: nlp.add_pipe('tlm', config={'labeller': FOLDER})"
-        )
     Doc.set_extension("tlm", default=None, force=True)
     return Component(tlm.load(labeller, device), spans_key)

@@ -55,11 +55,15 @@ def atomic(destination: Path) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+def require_new(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise TlmError(f"{folder} already exists; choose a new folder")
+
+
 @contextmanager
 def new_folder(destination: Path) -> Iterator[Path]:
     """Like `atomic`, for a folder. It never replaces one that holds something."""
-    if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
-        raise TlmError(f"{destination} already exists; choose a new folder")
+    require_new(destination)
     with atomic(destination) as scratch:
         scratch.mkdir()
         yield scratch

@@ -18,7 +18,7 @@ from tlm.corpus.sentence import Proposition, Sentence, Span
 from tlm.errors import InputError
 from tlm.evaluation.f1 import score
 from tlm.method.annotations import words_of
-from tlm.tasks.committee import Answer
+from tlm.tasks.calibration import Answer
 
 HARD = [
     "cat",

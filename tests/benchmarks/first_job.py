@@ -1,4 +1,4 @@
-"""A user's first job, with every default and an empty store. As a script, it is that job."""
+"""A job that trains on the web treebank, with an empty store. As a script, it is that job."""
 
 import contextlib
 import json
@@ -62,7 +62,7 @@ def annotate_the_test_set(out, device, share):
     documents = out.with_name("documents.conll")
     documents.write_text("".join("\n".join(one.words) + "\n\n" for one in gold), "utf-8")
     fewer = {"sentences": dict.fromkeys(["train", "dev"], round(4000 * share))} if share < 1 else {}
-    annotate(documents, out, gold=gold, format="conll", device=device, **fewer)
+    annotate(documents, out, gold=gold, format="conll", corpus="ewt", device=device, **fewer)
 
 
 if __name__ == "__main__":

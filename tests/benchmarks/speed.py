@@ -14,6 +14,7 @@ import finetuning
 import first_job
 import heads
 import permutation
+import ready
 import torch
 import whole_runs
 from threadpoolctl import threadpool_limits
@@ -31,6 +32,8 @@ GROUPS = {
     "permutation": permutation.rows,
     "pair": whole_runs.a_pair_twice,
     "scale": whole_runs.ten_times_the_data,
+    "ready": ready.rows,
+    "ready-adapt": ready.adapting,
     "annotate": annotating.a_thousand_sentences,
     "call": annotating.one_sentence,
     "adapt": annotating.adapting_without_labels,

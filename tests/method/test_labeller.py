@@ -150,7 +150,7 @@ def test_a_masked_model_is_saved_frozen_or_trained(options, tiny_bert, tmp_path,
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("labeller.json", '{"format": 2}', "upgrade tlm"),
+        ("labeller.json", '{"format": 3}', "upgrade tlm"),
         ("labeller.json", '{"format": 1}', "not a labeller"),
         ("head-1/weights.safetensors", "", "head-1"),
         ("lm/weights.safetensors", "", "lm/weights"),

@@ -7,13 +7,16 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from invented_study import invented_run, invented_study
-from replication import analysis, beyond, chapters, layouts, paper, readme
+from replication import analysis, beyond, chapters, error_changes, layouts, paper, readme
 from replication.benchmarks import benchmark_gains
 from replication.grid import grids
+from replication.ready import card
 from support import ROOT, shared
 
+from tlm.annotate.advice import FINDINGS
 from tlm.files import read_json
 from tlm.report.domains import corpus_facts
+from tlm.study.ledger import Ledger
 
 PAIR = "base", "T"
 
@@ -149,3 +152,27 @@ def test_the_readme_quotes_the_ledger(study):
     text = (ROOT / "README.md").read_text()
     assert readme.with_results(text, study) == text != readme.with_results(text, [])
     assert readme.figure_stamp(study).encode() in (ROOT / readme.FIGURE).read_bytes()
+
+
+def test_a_jobs_advice_quotes_the_ledger(study):
+    found = card.findings(read_json(card.RECORD), study, Ledger(ROOT / "book" / "results"))
+    assert found == read_json(FINDINGS)
+    # If a measure comes to foretell the gain, a job should take that measure of its text.
+    assert "no measure foretells" in found["foretelling"]
+
+
+def test_the_ledger_says_that_near_pairs_mostly_miss_fewer_spans(study):
+    changed = error_changes.changes(study)
+    near = changed[changed["text"].str.endswith("near")]
+    means = near.pivot_table(error_changes.CHANGE, ["text", "LM"], "kind")
+    assert len(means) == 4
+    assert set(means.abs().idxmax(axis=1)) == {"missing"}
+    assert (means["missing"] < 0).all()
+
+    own = [r for r in study if (r.corpus, r.task, r.lm, r.seed) == ("ewt", "srl", "bilm", 0)]
+    base, tuned = ([r for r in own if r.condition == c and r.source != r.target] for c in PAIR)
+    more = sum(r.mistakes["missing"] for r in tuned) - sum(r.mistakes["missing"] for r in base)
+    (found,) = near.query(
+        "text == 'roles, near' and LM == 'BiLM' and seed == 0 and kind == 'missing'"
+    )[error_changes.CHANGE]
+    assert found == pytest.approx(1000 * more / sum(r.overall.gold for r in base))

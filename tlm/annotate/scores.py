@@ -1,7 +1,7 @@
 """F1 on labelled sentences, for each step alone and from end to end."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,11 +28,9 @@ def end_to_end(
             )
 
 
-def scorable(
-    gold: Sequence[Sentence], source: Sequence[Sentence], tasks: Sequence[str]
-) -> set[str]:
+def scorable(gold: Sequence[Sentence], labels: Mapping[str, set[str]]) -> set[str]:
     """The tasks that `gold` can score. Tags of another scheme would give a false zero."""
-    return {name for name in tasks if TASKS[name].labels(gold) & TASKS[name].labels(source)}
+    return {name for name, known in labels.items() if TASKS[name].labels(gold) & known}
 
 
 def _comparisons(
@@ -65,6 +63,14 @@ def counts(
 def f1_scores(labeller: Labeller, gold: Sequence[Sentence]) -> dict[str, float]:
     found = counts(labeller, gold, labeller.tasks)
     return {name: float(f1_of(rows.sum(0))) for name, rows in found.items()}
+
+
+def alone(
+    labeller: Labeller, gold: Sequence[Sentence], tasks: Collection[str]
+) -> list[dict[str, Any]]:
+    """A row for each measure of a labeller that has no control."""
+    found = counts(labeller, gold, tasks)
+    return [{"measure": name, "F1": float(f1_of(rows.sum(0)))} for name, rows in found.items()]
 
 
 def compared(

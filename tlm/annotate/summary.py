@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from tlm.corpus.corpus import POOLED
 from tlm.errors import InputError
 
 FORMAT = 1
@@ -17,7 +16,8 @@ class Summary:
     """`source_f1` is on development sentences of the labelled corpus.
 
     `gold` has a row for each measure on the user's labelled sentences. Its ``base`` is the control,
-    with as many heads and steps as ``adapted``.
+    with as many heads and steps as ``adapted``; a job that trains nothing has ``F1`` alone.
+    `labeller` says how the labeller was made, and `advice` whether to adapt it.
     `read` says how each kind of file was read, and `skipped` what was not, where and why.
     """
 
@@ -34,16 +34,14 @@ class Summary:
     read: list[str] = field(default_factory=list)
     skipped: list[dict[str, Any]] = field(default_factory=list)
     source_sentences: int = 0
+    labeller: str = ""
+    advice: list[str] = field(default_factory=list)
 
     @property
     def account(self) -> str:
-        options = self.options
-        source = "" if options["source"] == POOLED else f" ({options['source']})"
         return (
             f"Files: {self.files:,}. Sentences: {self.sentences:,}. Words: {self.words:,}. "
-            f"The labels are a model's: {options['lm']} under the condition "
-            f"{options['condition']}, with heads trained on {self.source_sentences:,} sentences "
-            f"of {options['corpus']}{source}."
+            f"The labels are a model's: {self.labeller}."
         )
 
     @property
@@ -57,12 +55,13 @@ class Summary:
         return lines
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        covered = "; the 95% interval (low to high) and p cover the sentences, not the seed"
+        gold = pd.DataFrame(self.gold)
         by_title = {
             "F1 on the labelled corpus's development sentences; expect less on other text": (
                 pd.DataFrame(self.source_f1.items(), columns=["measure", "F1"])
             ),
-            f"F1 on your {self.gold_sentences:,} labelled sentences; the 95% interval (low to "
-            "high) and p cover the sentences, not the seed": pd.DataFrame(self.gold),
+            f"F1 on your {self.gold_sentences:,} labelled sentences{covered * ('p' in gold)}": gold,
         }
         return {title: frame for title, frame in by_title.items() if not frame.empty}
 
@@ -72,4 +71,5 @@ class Summary:
             f"{title}:\n{frame.to_string(index=False, formatters=formats, float_format='%.2f')}"
             for title, frame in self.tables().items()
         )
-        return "\n\n".join(["\n".join([self.account, *self.reading]), *tables])
+        parts = ["\n".join([self.account, *self.reading]), *tables, "\n".join(self.advice)]
+        return "\n\n".join(filter(None, parts))

@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 
 from tlm.corpus.sentence import Sentence
 from tlm.corpus.sentence_ends import WRAPPED_WIDTHS, shipped_tagger
-from tlm.errors import TlmError
 
 Extent = tuple[int, int]
 LineBreaks = Literal["auto", "split", "join"]
@@ -58,10 +57,8 @@ def splits_hyphens(sentences: Iterable[Sentence]) -> bool:
 
 @cache
 def _spacy() -> Any:
-    try:
-        import spacy
-    except ImportError:
-        raise TlmError("tokenising raw text needs spaCy: pip install spacy") from None
+    import spacy
+
     pipeline = spacy.blank("en")
     pipeline.add_pipe("sentencizer")
     return pipeline

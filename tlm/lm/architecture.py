@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from tlm.settings import Settings
 
 BILM_DESCRIPTION, BILM_WEIGHTS = "bilm.json", "weights.safetensors"
+LOW_RANK_DESCRIPTION = "low_rank.json"
 ELMO_OPTIONS, ELMO_WEIGHTS = "options.json", "weights.hdf5"
 
 

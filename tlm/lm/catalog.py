@@ -20,6 +20,7 @@ from tlm.lm.architecture import (
     BILM_WEIGHTS,
     ELMO_OPTIONS,
     ELMO_WEIGHTS,
+    LOW_RANK_DESCRIPTION,
     Architecture,
 )
 from tlm.lm.settings import BILM_FINETUNING, MASKED_FINETUNING, FineTuning
@@ -97,6 +98,18 @@ class _Masked(ModelKind):
         if Path(location).is_dir():
             return super().load_exactly(location, fingerprint)
         return self.load(f"{location.partition('@')[0]}@{fingerprint}")
+
+
+class _LowRank(ModelKind):
+    name, finetuning = "low-rank", MASKED_FINETUNING
+
+    def owns(self, name: str) -> bool:
+        return Path(name, LOW_RANK_DESCRIPTION).expanduser().is_file()
+
+    def load(self, location: str) -> LanguageModel:
+        from tlm.lm.low_rank import LowRankLM
+
+        return LowRankLM.load(location)
 
 
 class _BiLM(ModelKind):
@@ -182,6 +195,7 @@ def _is_damaged(folder: Path) -> bool:
 
 # A kind is asked before those that were added before it, so a user's own come first.
 LM_KINDS.add(_Masked())
+LM_KINDS.add(_LowRank())
 LM_KINDS.add(_BiLM())
 
 

@@ -79,6 +79,10 @@ class Windower:
         return windows
 
 
+def layers_read(depth: int) -> list[int]:
+    return sorted({-(-depth * n // _LAYERS_KEPT) for n in range(1, _LAYERS_KEPT + 1)})
+
+
 class MaskedLM(LanguageModel):
     """A word's vector is the mean of its pieces', at three evenly spaced layers."""
 
@@ -88,8 +92,7 @@ class MaskedLM(LanguageModel):
         super().__init__()
         self.network, self.tokenizer = network, tokenizer
         self.settings = self.default_finetuning
-        depth = network.config.num_hidden_layers
-        self.layers = sorted({-(-depth * n // _LAYERS_KEPT) for n in range(1, _LAYERS_KEPT + 1)})
+        self.layers = layers_read(network.config.num_hidden_layers)
         # RoBERTa spends two of its positions on an offset.
         positions = getattr(network.config, "max_position_embeddings", _LONGEST_WINDOW + 2) - 2
         self.windows = Windower(
@@ -99,6 +102,11 @@ class MaskedLM(LanguageModel):
     @property
     def vector_shape(self) -> tuple[int, int]:
         return len(self.layers), self.network.config.hidden_size
+
+    @property
+    def reader(self) -> nn.Module:
+        """What turns pieces into vectors."""
+        return self.network.base_model
 
     def known_words(self, words: Iterable[str]) -> set[str]:
         split = {word: self.windows.pieces_of(word) for word in words}
@@ -140,7 +148,7 @@ class MaskedLM(LanguageModel):
             send(part, self.device)
             for part in (pieces, attended, places, owners, owners.bincount())
         )
-        output = self.network.base_model(pieces, attention_mask=attended, output_hidden_states=True)
+        output = self.reader(pieces, attention_mask=attended, output_hidden_states=True)
         layers = [output.hidden_states[n].flatten(0, 1) for n in self.layers]
         states = torch.stack([layer.index_select(0, places) for layer in layers], dim=1)
         sums = states.new_zeros(len(counts), *self.vector_shape).index_add(0, owners, states)

@@ -57,12 +57,14 @@ def sentences_of(given: str | Words, split_hyphens: bool) -> list[Segment]:
     return found
 
 
-def in_parts(sentences: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+def in_parts(
+    sentences: Iterable[Item], size: Callable[[Item], int], most: int = 0
+) -> Iterator[list[Item]]:
     """So that the vectors of only one part are in memory at a time."""
     part, words = [], 0
     for sentence in sentences:
         part.append(sentence)
-        if (words := words + size(sentence)) >= WORDS_IN_A_PART:
+        if (words := words + size(sentence)) >= (most or WORDS_IN_A_PART):
             yield part
             part, words = [], 0
     if part:

@@ -1,6 +1,5 @@
 """A labeller: a language model with its heads, which is trained, called, adapted and saved."""
 
-import itertools
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,11 +11,11 @@ import pandas as pd
 from tlm.corpus.segment import Segment, splits_hyphens
 from tlm.corpus.sentence import Query, Sentence, Text, Words, text_of
 from tlm.errors import InputError, TlmError
-from tlm.files import check_format, new_folder, read_json, write_json
-from tlm.lm.catalog import identify, load_lm
+from tlm.files import new_folder
+from tlm.lm.catalog import load_lm
 from tlm.lm.interface import LanguageModel
 from tlm.lm.vectors import LiveVectors, Vectors
-from tlm.method import stages
+from tlm.method import planning, stages
 from tlm.method.annotations import (
     Labels,
     ShownList,
@@ -27,35 +26,19 @@ from tlm.method.annotations import (
     sentences_of,
     words_for_models,
 )
-from tlm.method.conditions import Texts
-from tlm.method.inputs import Model, Source
+from tlm.method.description import LM, READY, Description, Recipe, head_folders
+from tlm.method.inputs import Source
 from tlm.method.method import Method
-from tlm.method.options import Training
+from tlm.method.options import Training, as_list, with_needed
 from tlm.method.profiles import Profile, evenly_sampled
 from tlm.method.tables import Tables, has_roles, tables_of
 from tlm.method.workers import Workers
-from tlm.pipeline import disk
-from tlm.registry import CONDITIONS, CORPORA, TASKS
+from tlm.registry import CONDITIONS, TASKS
+from tlm.tasks.calibration import Answer, Calibration
 from tlm.tasks.checkpoint import load_head, save_head
-from tlm.tasks.committee import Answer, Committee
+from tlm.tasks.committee import Committee
 
-FORMAT = 1
-_DESCRIPTION, _LM = "labeller.json", "lm"
 Documents = str | Iterable[str | Words]
-
-
-def plan(options: Training, source: Source, documents: Text, private: Path) -> Method:
-    """The method that `options` choose, for these labels and this target."""
-    base = Model(identify(options.lm), options.device)
-    target = Texts(documents, source=text_of(source.train))
-    profile, condition = options.resolved_profile(), CONDITIONS[options.condition]
-    return Method(base, source, target, profile, condition, options.seed, private)
-
-
-def labelled_source(options: Training) -> tuple[Source, list[str]]:
-    """With the tasks to do. Heads that learn from a user's own files are private to that user."""
-    (train, dev, _), tasks = options.labelled_data()
-    return Source(train, dev, None if options.corpus in CORPORA else disk.private_root()), tasks
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +54,7 @@ class Labeller:
     profile: Profile = field(repr=False)
     splits_hyphens: bool = True
     source: Source | None = field(default=None, repr=False)
+    recipe: Recipe = field(default_factory=dict, repr=False)
 
     @property
     def tasks(self) -> list[str]:
@@ -89,10 +73,10 @@ class Labeller:
         given = _listed(documents)
         defaults: dict[str, Any] = {"corpus": corpus} | ({} if given else {"condition": "base"})
         chosen = Training(**defaults | options)
-        source, tasks = labelled_source(chosen)
+        source, tasks = planning.labelled_source(chosen)
         text = _text(given, splits_hyphens(source.train), chosen)
         with tempfile.TemporaryDirectory(prefix="tlm-") as private:
-            return cls.made_by(plan(chosen, source, text, Path(private)), tasks)
+            return cls.made_by(planning.plan(chosen, source, text, Path(private)), tasks)
 
     @classmethod
     def made_by(cls, method: Method, tasks: Sequence[str]) -> Self:
@@ -108,56 +92,46 @@ class Labeller:
         """A new labeller, whose language model is fine-tuned on `documents` (Eq. 2).
 
         Its heads go on training briefly on that model, with the labels of `corpus`, or else with
-        those that this labeller was trained on. A loaded labeller has none, so without a `corpus`
-        its heads learn to repeat its own answers on the documents.
+        those that this labeller was trained on. The ready labeller fetches its own. Any other
+        loaded one has none, so its heads learn to repeat its own answers on the documents.
         """
-        defaults: dict[str, Any] = {"condition": "T-warm", "device": str(self.lm.device)}
-        defaults |= {"tasks": self.tasks} | ({"corpus": corpus} if corpus else {})
-        chosen = Training(**defaults | options)
-        if refused := options.keys() & {"lm", "profile", "head", "tasks"}:
-            raise TlmError(
-                f"adapting keeps a labeller's {min(refused)}; train another to change it"
-            )
-        if not CONDITIONS[chosen.condition].heads.are_continued:
-            raise TlmError("adapting continues the heads: choose a condition such as T-warm")
-        given = _listed(documents)
-        text = _text(given, self.splits_hyphens, chosen)
-        source = labelled_source(chosen)[0] if corpus else self.source
-        practice = source or self._own_answers(text)
-        profile = self.profile.changed(
-            finetuning=self.profile.finetuning | chosen.finetuning,
-            continuation=self.profile.continuation.changed(**chosen.continuation),
-        )
+        if "tasks" in options:
+            raise TlmError("adapting keeps a labeller's tasks; choose them first, with `only`")
+        given = {"device": str(self.lm.device)} | ({"corpus": corpus} if corpus else {}) | options
+        chosen = planning.adapting_options(self.recipe, given)
+        text = _text(_listed(documents), self.splits_hyphens, chosen)
+        source = planning.adapting_source(self, chosen)
         with tempfile.TemporaryDirectory(prefix="tlm-") as scratch:
-            self.lm.save(Path(scratch, _LM))
-            starts = {
-                task: [
-                    stages.given(head, [task, n], Path(scratch)) for n, head in enumerate(own.heads)
-                ]
-                for task, own in self.heads.items()
-            }
-            method = plan(chosen.changed(lm=Path(scratch, _LM)), practice, text, Path(scratch))
-            self._require_known_labels(practice)
-            adapted = self.made_by(replace(method, profile=profile, starts=starts), self.tasks)
-        return replace(adapted, splits_hyphens=self.splits_hyphens, source=source)
+            self.save(saved := Path(scratch, "labeller"))
+            practice = source or planning.own_answers(self, text, Path(scratch))
+            method = planning.plan_adapting(self, saved, chosen, practice, text, Path(scratch))
+            return replace(self.continued_by(method), source=source)
 
-    def _own_answers(self, text: Text) -> Source:
-        sentences = []
-        for words, labels in zip(text, self.label(text), strict=True):
-            sentence = Sentence(tuple(words))
-            for task, answers in labels.items():
-                spans = {at: answer.spans for at, answer in answers.items()}
-                sentence = TASKS[task].with_answers(sentence, spans)
-            sentences.append(sentence)
-        return Source(sentences, sentences)
+    def continued_by(self, method: Method) -> Self:
+        """This labeller with the models that `method` makes from it. It keeps its calibration."""
+        new = self.made_by(method, self.tasks)
+        for task, committee in new.heads.items():
+            committee.calibration = self.heads[task].calibration
+        return replace(self, lm=new.lm, heads=new.heads, profile=new.profile)
 
-    def _require_known_labels(self, source: Source) -> None:
+    def only(self, tasks: str | Iterable[str]) -> Self:
+        """A labeller of just these tasks, and of any that they need."""
+        wanted = with_needed(as_list(tasks, TASKS))
+        if lacking := [task for task in wanted if task not in self.heads]:
+            raise TlmError(
+                f"this labeller finds no {TASKS[lacking[0]].plural}; train one that does"
+            )
+        return replace(self, heads={task: self.heads[task] for task in wanted})
+
+    def calibrated(self, gold: Sequence[Sentence]) -> Self:
+        """A labeller whose confidences are fitted to how often it is right on `gold`."""
+        features, heads = self.features([words_for_models(w) for w in text_of(gold)]), {}
         for name, committee in self.heads.items():
             task = TASKS[name]
-            if new := task.labels(source.train) - set(committee.heads[0].labels):
-                raise TlmError(f"the labeller never learnt the labels {', '.join(sorted(new))}")
-            if not task.labels(source.train):
-                raise TlmError(f"there are no {task.plural} to go on training with; give more text")
+            if not task.labels(gold) & set(committee.heads[0].labels):
+                raise TlmError(f"the gold sentences have none of this labeller's {task.plural}")
+            heads[name] = committee.calibrated(features, task.queries(gold), task.gold_spans(gold))
+        return replace(self, heads=heads)
 
     def __call__(self, given: Documents) -> list:
         if isinstance(given, str):
@@ -211,36 +185,33 @@ class Labeller:
 
     def save(self, folder: Path | str) -> None:
         """Write a new folder that holds all that `tlm.load` needs, and no text."""
-        description = {
-            "format": FORMAT,
-            "heads": {task: len(committee.heads) for task, committee in self.heads.items()},
-            "splits_hyphens": self.splits_hyphens,
-            "profile": self.profile.model_dump(mode="json"),
-        }
-        with new_folder(Path(folder)) as scratch:
-            write_json(scratch / _DESCRIPTION, description)
-            self.lm.save(scratch / _LM)
-            heads = (head for committee in self.heads.values() for head in committee.heads)
-            for n, head in enumerate(heads):
-                save_head(head, scratch / f"head-{n}")
+        description = Description(
+            heads={task: len(committee.heads) for task, committee in self.heads.items()},
+            splits_hyphens=self.splits_hyphens,
+            profile=self.profile,
+            calibration={t: own.calibration for t, own in self.heads.items() if own.calibration},
+            recipe=self.recipe,
+        )
+        with new_folder(Path(folder).expanduser()) as scratch:
+            description.write(scratch)
+            self.lm.save(scratch / LM)
+            for task, places in head_folders(scratch).items():
+                for head, place in zip(self.heads[task].heads, places, strict=True):
+                    save_head(head, place)
 
     @classmethod
-    def load(cls, folder: Path | str, device: str = "auto") -> Self:
-        """Read what `save` wrote. It needs no store, corpus or network, and runs no stored code."""
-        folder = Path(folder).expanduser()
-        stored = read_json(path := folder / _DESCRIPTION)
-        check_format(path, stored, FORMAT)
-        try:
-            sizes = {TASKS[task].name: int(size) for task, size in stored["heads"].items()}
-            profile, hyphens = Profile(**stored["profile"]), bool(stored["splits_hyphens"])
-        except (LookupError, TypeError, ValueError, AttributeError, TlmError) as error:
-            raise InputError(path, None, f"not a labeller that this tlm knows ({error})") from None
-        if not (folder / _LM).is_dir():
-            raise InputError(folder / _LM, None, "the labeller's language model is missing")
-        lm = load_lm(folder / _LM, device)
-        loaded = (load_head(folder / f"head-{n}").to(lm.device) for n in itertools.count())
-        heads = {task: Committee([*itertools.islice(loaded, n)]) for task, n in sizes.items()}
-        return cls(lm, heads, profile, hyphens)
+    def load(cls, folder: Path | str | None = None, device: str = "auto") -> Self:
+        """Read what `save` wrote, or else the ready labeller. It runs no stored code."""
+        folder = READY if folder is None else Path(folder).expanduser()
+        stored, heads = Description.in_folder(folder), {}
+        if not (folder / LM).is_dir():
+            raise InputError(folder / LM, None, "the labeller's language model is missing")
+        lm = load_lm(folder / LM, device)
+        for task, places in head_folders(folder).items():
+            line = stored.calibration.get(task)
+            own = [load_head(place).to(lm.device) for place in places]
+            heads[task] = Committee(own, Calibration(*line) if line else None)
+        return cls(lm, heads, stored.profile, stored.splits_hyphens, recipe=stored.recipe)
 
 
 def _listed(given: Documents) -> list[str | Words]:

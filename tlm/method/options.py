@@ -134,9 +134,13 @@ class Training(MethodSettings):
         for name in self.tasks or usable or [next(iter(TASKS))]:
             if name not in usable:
                 raise TlmError(f"{self.corpus} has too few labels to train and check {name!r} on")
-        chosen = self.tasks or _distinct(usable, train)
-        ordered = (step for name in TASKS if name in chosen for step in (TASKS[name].needs, name))
-        return Domain(train, dev, []), list(dict.fromkeys(filter(None, ordered)))
+        return Domain(train, dev, []), with_needed(self.tasks or _distinct(usable, train))
+
+
+def with_needed(tasks: Sequence[str]) -> list[str]:
+    """The tasks, each after any that it needs."""
+    ordered = (step for name in TASKS if name in tasks for step in (TASKS[name].needs, name))
+    return list(dict.fromkeys(filter(None, ordered)))
 
 
 def _distinct(tasks: Iterable[str], sentences: Sequence[Sentence]) -> list[str]:

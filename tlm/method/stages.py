@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tlm.corpus.lines import files_under
 from tlm.corpus.sentence import Query, Span, Spans, Text
 from tlm.evaluation.f1 import compare, score
-from tlm.files import digest, read_json, write_json
+from tlm.files import digest, digest_files, read_json, write_json
 from tlm.lm.device import hardware
 from tlm.lm.finetune import count_updates
 from tlm.lm.settings import FineTuning
@@ -140,14 +141,14 @@ def train(
     return Stage("train", inputs, build, (first.stage, second.stage), work)
 
 
-def given(head: Head, name: object, private: Path) -> Stage:
-    """A head that is already in memory, for other stages to start from."""
+def given(saved: Path, private: Path) -> Stage:
+    """A saved head, for other stages to start from."""
 
     def build(folder: Path) -> dict[str, Any]:
-        save_head(head, folder / MODEL)
+        save_head(load_head(saved), folder / MODEL)
         return {}
 
-    return Stage("given", {"name": name}, build, private=private)
+    return Stage("given", {"files": digest_files(files_under(saved))}, build, private=private)
 
 
 def continued(

@@ -41,6 +41,24 @@ encoder:
       halve_after: 3
     srl: *encoder
 
+# The ready labeller's heads, before they learn together with its language model.
+ready:
+  heads:
+    chunk: &ready
+      <<: *laptop
+      narrow: 192
+      layers: 2
+      mark_width: 16
+      vector_dropout: 0.1
+      epochs: 4
+      halve_after: 2
+      halve_every: 1
+    predicate: {<<: *ready, narrow: 64, hidden: 64, epochs: 2, halve_after: 1}
+    srl: {<<: *ready, hidden: 192, layers: 4}
+  # Adapting to 1,000 sentences has to fit in ten minutes on two cores.
+  finetuning: {epochs: 2, frozen_layers: [0]}
+  continuation: {epochs: 2, rate: 0.1, sentences: 2000}
+
 quick:
   sentences: {train: 2000, dev: 300, test: 250}
   watched_words: 500

@@ -10,19 +10,20 @@ from tlm.registry import TASKS
 from tlm.tasks.head import Head
 from tlm.tasks.settings import HeadSettings
 
-# A head with no encoder and no bonus is written in format 1, which earlier releases read too.
-FORMAT = 2
+# A head that format 1 can hold is written in it, since earlier releases read that too.
+FORMAT = 3
 _DESCRIPTION, _WEIGHTS, _ENCODER = "head.json", "weights.safetensors", "encoder"
 
 
 def save_head(head: Head, folder: Path | str) -> None:
-    is_plain = head.encoder is None and not head.bonus
+    is_plain = head.encoder is None and not head.bonus and not head.narrowing
+    left_out = {"encoder_rate", "narrow"} if is_plain else None
     description = {
         "format": 1 if is_plain else FORMAT,
         "task": head.task,
         "labels": head.labels,
         "vector_shape": head.vector_shape,
-        "settings": head.settings.model_dump(exclude={"encoder_rate"} if is_plain else None),
+        "settings": head.settings.model_dump(exclude=left_out),
     }
     if not is_plain:
         description |= {"has_encoder": head.encoder is not None, "bonus": head.bonus}

@@ -20,6 +20,7 @@ from tlm.tasks.settings import HeadSettings
 _PREDICTION_POSITIONS = 2048
 # With fewer rows, an LSTM spends its time reading its weights.
 _LEAST_QUERIES = 8
+_FARTHEST = 12
 
 
 class ScalarMix(nn.Module):
@@ -36,6 +37,34 @@ class ScalarMix(nn.Module):
         layers = vectors.movedim(2, 0).to(weights.dtype, memory_format=torch.contiguous_format)
         # A matrix-vector product, which autocast leaves in full precision on a CPU.
         return torch.mv(layers.flatten(1).T, weights).view(layers.shape[1:])
+
+
+class Narrowing(nn.Module):
+    """A narrower vector for each word, made once however many predicates its sentence has.
+
+    A predicate then scales and shifts every word's vector, and its distance is added, so the
+    LSTMs need not learn to carry either along the sentence.
+    """
+
+    def __init__(self, width: int, narrow: int, marks_predicate: bool) -> None:
+        super().__init__()
+        self.word = nn.Linear(width, narrow)
+        if marks_predicate:
+            self.predicate = nn.Linear(width, 2 * narrow)
+            self.distance = nn.Embedding(2 * _FARTHEST + 1, narrow)
+            nn.init.normal_(self.distance.weight, std=0.3)
+
+    def forward(self, sentences: Tensor, rows: Tensor, predicates: Tensor | None) -> Tensor:
+        """(sentences, time, width) to (queries, time, narrow). `rows` are queries' sentences."""
+        words = self.word(sentences).index_select(0, rows)
+        if predicates is None:
+            return words
+        time = sentences.shape[1]
+        own = sentences.flatten(0, 1).index_select(0, rows * time + predicates)
+        scale, shift = self.predicate(own)[:, None].chunk(2, dim=-1)
+        distances = torch.arange(time, device=rows.device) - predicates[:, None]
+        placed = self.distance(distances.clamp(-_FARTHEST, _FARTHEST) + _FARTHEST)
+        return words * (1 + scale.tanh()) + shift + placed
 
 
 class InterleavedLstm(nn.Module):
@@ -128,7 +157,10 @@ class Head(nn.Module, ABC):
         layers, width = vector_shape
         self.mix = ScalarMix(layers)
         self.dropout = Dropout(settings.vector_dropout)
-        self.mark = None
+        self.narrowing = self.mark = None
+        if settings.narrow:
+            self.narrowing = Narrowing(width, settings.narrow, self.marks_predicate)
+            width = settings.narrow
         if self.marks_predicate:
             self.mark = nn.Embedding(2, settings.mark_width)
             nn.init.xavier_uniform_(self.mark.weight)
@@ -162,7 +194,12 @@ class Head(nn.Module, ABC):
         """The states h, (batch, time, hidden), and the sentences' lengths."""
         sentences = [query.sentence for query in batch]
         lengths = send(vectors.lengths(sentences), self.device)
-        inputs = self.dropout(self.mix(self._read(vectors, sentences)))
+        read, rows = np.unique(sentences, return_inverse=True)
+        wanted = read.tolist() if self.narrowing else sentences
+        inputs = self.dropout(self.mix(self._read(vectors, wanted)))
+        if self.narrowing:
+            predicates = self.predicates(batch) if self.mark else None
+            inputs = self.narrowing(inputs, send(rows, self.device), predicates)
         if self.mark:
             positions = torch.arange(inputs.shape[1], device=self.device)
             is_predicate = positions == self.predicates(batch)[:, None]
@@ -216,6 +253,12 @@ class Head(nn.Module, ABC):
     def probability(self, starts: np.ndarray, ends: np.ndarray, span: Span) -> float:
         """What the loss's softmax gives `span`, from one query's scores."""
         raise NotImplementedError
+
+    def probabilities(
+        self, starts: np.ndarray, ends: np.ndarray, spans: Spans
+    ) -> tuple[float, ...]:
+        """That of each span of one answer, given the rest of it."""
+        return tuple(self.probability(starts, ends, span) for span in spans)
 
     @abstractmethod
     def loss(self, vectors: Features, batch: Sequence[Query], gold: Sequence[Spans]) -> Tensor:

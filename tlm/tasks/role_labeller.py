@@ -75,3 +75,16 @@ class RoleLabeller(Head):
         start, end = (s[:, self.label_numbers[span.label]].astype(float) for s in (starts, ends))
         normaliser = np.logaddexp.reduce(np.logaddexp.accumulate(start) + end)
         return float(np.exp(start[span.start] + end[span.end] - normaliser))
+
+    def probabilities(
+        self, starts: np.ndarray, ends: np.ndarray, spans: Spans
+    ) -> tuple[float, ...]:
+        """Two spans of one role share a softmax, so each is judged with the other's words gone."""
+        found = []
+        for span in spans:
+            taken = np.zeros((len(starts), 1), bool)
+            for other in spans:
+                taken[other.start : other.end + 1] = other.label == span.label and other != span
+            left = (np.where(taken, -np.inf, s) if taken.any() else s for s in (starts, ends))
+            found.append(self.probability(next(left), next(left), span))
+        return tuple(found)

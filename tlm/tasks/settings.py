@@ -14,6 +14,8 @@ class HeadSettings(Settings):
 
     With an `encoder_rate` above 0, the head has its own copy of the language model, which learns
     at that rate. The rate rises from 0 over the first epoch, and halves when the head's does.
+
+    With a `narrow` above 0, a linear layer first brings each word's vector to that width.
     """
 
     hidden: PositiveInt = 300
@@ -30,11 +32,12 @@ class HeadSettings(Settings):
     halve_after: NonNegativeInt = 50
     halve_every: PositiveInt = 25
     encoder_rate: NonNegativeFloat = 0.0
+    narrow: NonNegativeInt = 0
 
     assumed: ClassVar[dict[str, Any]] = {
         "hidden": 300, "layers": 4, "mark_width": 50, "forget_bias": 0.0, "vector_dropout": 0.5,
         "lstm_dropout": 0.1, "batch": 32, "learning_rate": 1e-3, "l2": 1e-4, "gradient_clip": None,
-        "epochs": 100, "halve_after": 50, "halve_every": 25, "encoder_rate": 0.0,
+        "epochs": 100, "halve_after": 50, "halve_every": 25, "encoder_rate": 0.0, "narrow": 0,
     }  # fmt: skip
 
     def rate_at(self, epoch: int) -> float:

@@ -1,0 +1,1 @@
+"""Making the ready labeller, measuring it, and its model card."""

@@ -1,0 +1,124 @@
+"""The model card's tables and figure, and what a job says about adapting, from stored results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from replication import far, foretelling
+from tlm.annotate.advice import FORMAT
+from tlm.evaluation.f1 import f1_of
+from tlm.files import digest_files
+from tlm.lm.catalog import DEFAULT_MASKED_LM
+from tlm.method.description import READY, Description
+from tlm.report import figures
+from tlm.report.gains import paired
+from tlm.study.ledger import Ledger
+from tlm.study.run import Run
+
+RECORD = Path(__file__).parents[2] / "ready_labeller.json"
+Record = dict[str, Any]
+_FEWEST_IN_A_BIN = 10
+_GIVEN = "roles, predicates given"
+
+
+def weights_stamp() -> str:
+    return digest_files(sorted(READY.glob("*/*.safetensors")))
+
+
+def _markdown(frame: pd.DataFrame, names: int = 1) -> str:
+    rule = ["---"] * names + ["--:"] * (frame.shape[1] - names)
+    rows = [list(frame), *frame.fillna("").to_numpy().tolist()]
+    header, *body = ("| " + " | ".join(map(str, row)) + " |\n" for row in rows)
+    return header + "|" + "|".join(rule) + "|\n" + "".join(body)
+
+
+def _wide(rows: Sequence[Record], names: list[str], across: str, cell: str) -> str:
+    frame = pd.DataFrame([row | {"cell": cell.format(**row).replace("-", "−")} for row in rows])
+    wide = frame.pivot_table("cell", names, across, aggfunc="first", sort=False)
+    return _markdown(wide.reset_index(), len(names))
+
+
+def _with_f1(record: Record) -> list[Record]:
+    return [row | {"f1": float(f1_of(np.array(row["counts"])))} for row in record["f1"]]
+
+
+def calibration_error(bins: Sequence[Sequence[float]]) -> float:
+    """In points: how far a bin's mean confidence lies from its share of right spans, per span."""
+    spans, confidence, right = np.transpose(bins)
+    return float(100 * np.abs(confidence - right).sum() / spans.sum())
+
+
+def parts(record: Record) -> dict[str, str]:
+    """What stands between each pair of markers in the model card."""
+    errors = [
+        {"spans": row["spans"], "number": f"{sum(one[0] for one in row['plain']):,.0f}"}
+        | {f"error, {way}": f"{calibration_error(row[way]):.1f}" for way in ("plain", "calibrated")}
+        for row in record["reliability"]
+    ]
+    curve = pd.DataFrame(record["curve"])
+    measures = list(dict.fromkeys(row["measure"] for row in record["f1"]))
+    gains = [row for row in record["adapting"] if row["measure"] in ("chunks", _GIVEN)]
+    gain = "{gain:+.2f} ({low:+.2f} to {high:+.2f})"
+    return {
+        "F1": _wide(_with_f1(record), ["text"], "measure", "{f1:.1f} ({low:.1f} to {high:.1f})"),
+        "calibration": _markdown(pd.DataFrame(errors)),
+        "curve": _markdown(curve[["epoch"]].join(curve[measures].map("{:.1f}".format))),
+        "adapting": _wide(
+            [row | {"against": f"over the {row['against']}"} for row in gains],
+            ["target", "measure", "condition"],
+            "against",
+            gain,
+        ),
+    }
+
+
+def draw_reliability(record: Record) -> None:
+    _, panels = plt.subplots(2, 2, figsize=(6.4, 6), sharex=True, sharey=True, layout="constrained")
+    for axes, row in zip(panels.flat, record["reliability"], strict=True):
+        axes.plot([0, 1], [0, 1], color="grey", linewidth=0.8)
+        for way, marker, colour in zip(
+            ("plain", "calibrated"), "so", figures.PALETTE[1::-1], strict=True
+        ):
+            spans, confidence, right = np.transpose(
+                [b for b in row[way] if b[0] >= _FEWEST_IN_A_BIN]
+            )
+            axes.plot(confidence / spans, right / spans, marker=marker, color=colour, label=way)
+        axes.set(title=row["spans"], xlabel="confidence", ylabel="share that is right")
+        axes.label_outer()
+    panels[0, 0].legend()
+
+
+def _gain(row: Any, of: str) -> Record:
+    return {"of": of} | {name: round(row[name], 2) for name in ("gain", "low", "high")}
+
+
+def findings(record: Record, runs: Sequence[Run], ledger: Ledger) -> Record:
+    """What `tlm.annotate.advice` quotes."""
+    condition = Description.in_folder(READY).recipe["condition"]
+    ready = [
+        _gain(row, f"{row['measure'].partition(',')[0]} in {row['target']} text")
+        for row in record["adapting"]
+        if (row["condition"], row["against"]) == (condition, "unadapted")
+        and row["measure"] in ("chunks", _GIVEN)
+    ]
+    own = [
+        r
+        for r in runs
+        if (r.lm, r.profile) == (DEFAULT_MASKED_LM, "laptop") and r.source != r.target
+    ]
+    study = [
+        _gain(
+            row, f"{row['task']} in {row['pairs']} {kind} pair{'s' * (row['pairs'] > 1)} of domains"
+        )
+        for kind, corpus in [("near", "ewt"), ("far", "far")]
+        for row in far.by_task(paired([r for r in own if r.corpus == corpus], "base", "T")).to_dict(
+            "records"
+        )
+    ]
+    verdicts = foretelling.judged(far.distances(own, ledger), far.DISTANCES)
+    told = foretelling.finding(verdicts, "the gain")
+    return {"format": FORMAT, "ready": ready, "study": study, "foretelling": told}
