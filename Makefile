@@ -13,7 +13,7 @@ TO_CUDA := /- pytorch-cpu/d; /- torchvision/d; s/- pip:/&\n      - torch\n      
 export PATH := $(abspath $(ENV))/bin:$(PATH)
 
 .NOTPARALLEL:
-.PHONY: all env conll2000 notebooks book readme far labeller lab test lint gpu-check
+.PHONY: all env conll2000 notebooks book readme examples far labeller lab test lint gpu-check
 
 all: $(if $(filter params/quickstart.yaml params/conll2000.yaml,$(PARAMS)),conll2000) notebooks book
 
@@ -49,6 +49,10 @@ book: $(READY)
 
 readme: $(READY)
 	cd book && "$(abspath $(ENV))/bin/python" -m replication.readme
+
+# The sentences that the book shows, chosen anew from the corpora.
+examples: $(READY)
+	cd book && "$(abspath $(ENV))/bin/python" -m replication.examples
 
 # The study of far domains, as far as the ledger lacks it.
 far: $(READY)

@@ -14,6 +14,9 @@ execute:
 parse:
   myst_enable_extensions: [deflist, dollarmath]
 
+# Its extension would keep Sphinx from running the chapters side by side.
+latex: {use_jupyterbook_latex: false}
+
 sphinx:
   config:
     # Jupyter Book's own list has sphinx_thebe, which raises an error in the browser on every page.
@@ -36,3 +39,4 @@ sphinx:
     html_show_search_summary: false
     html_static_path: [book/_static]
     html_css_files: [tlm.css]
+    html_js_files: [explorer.js]

@@ -11,6 +11,7 @@ parts:
       - file: notebooks/06_annotate_your_documents
   - caption: Results
     chapters:
+      - file: book/claims
       - file: book/table_1
       - file: book/table_2
       - file: book/table_3
@@ -18,6 +19,7 @@ parts:
       - file: book/table_5
       - file: book/far
       - file: book/errors
+      - file: book/explore
       - file: book/tuning
       - file: book/beyond
   - caption: Appendices

@@ -21,6 +21,7 @@ dependencies:
   - transformers>=4.57,<5
   - huggingface_hub<1
   - jupyterlab
+  - ipywidgets
   - jupytext
   - papermill
   - distributed

@@ -74,7 +74,8 @@ def test_the_card_is_that_of_these_weights():
     assert record["weights"] == card.weights_stamp()
     assert readme.with_measures(page, record) == page
     assert set(re.findall(r"<!-- end of (\w+)", page)) == card.parts(record).keys()
-    assert digest(record["reliability"]).encode() in (ROOT / readme.CARD_FIGURE).read_bytes()
+    for figure in card.reliability(record):
+        assert digest(record["reliability"]).encode() in (ROOT / "book" / figure).read_bytes()
 
 
 def test_the_error_of_calibration_weighs_each_bin_by_its_spans():

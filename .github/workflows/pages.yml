@@ -18,10 +18,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - run: make env
-      # The notebooks and the example sentences need the text, which the repository does not hold.
-      - run: .conda/bin/tlm fetch ewt conll2000
-      - run: make notebooks book
+      - run: make
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

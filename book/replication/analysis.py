@@ -11,21 +11,13 @@ import numpy as np
 import pandas as pd
 
 from replication.grid import Grid
-from tlm.corpus import sources
-from tlm.corpus.catalog import load_corpus
-from tlm.corpus.sentence import Sentence
-from tlm.evaluation.f1 import Counts, compare
-from tlm.evaluation.mistakes import KINDS, mistakes
-from tlm.report.display import Html, caption, paragraph
-from tlm.report.examples import drawn, fixed_and_broken
+from tlm.evaluation.f1 import Counts
 from tlm.report.gains import shared_seeds
 from tlm.report.tables import describe, slice_table
-from tlm.study.ledger import Ledger, read_run
 from tlm.study.run import Run
 
 UNMENDED = "nothing"
 FACTORS = ("fall in perplexity (%)", "divergence (bits)", "test words")
-_TYPICAL_LENGTH = 10
 
 
 def _added(tallies: Iterable[Mapping[str, Counts]]) -> dict[str, Counts]:
@@ -78,17 +70,29 @@ def _names(run: Run) -> dict[str, Any]:
     return {**describe(run), "condition": run.condition, "seed": run.seed}
 
 
-def slice_gains(runs: Iterable[Run], name: str) -> pd.DataFrame:
-    """For each group of a slice, the mean F1 of base and T, and the seeds' range of gains."""
-    if (rows := slice_table(runs, name)).empty:
+def by_seed(rows: pd.DataFrame, group: str, value: str) -> pd.DataFrame:
+    """From a row for each run and `group`: base's `value`, T's, and the gain, for each seed."""
+    if rows.empty:
         return rows
-    keys = ["task", "LM", name, "gold"]
-    by_seed = rows.pivot_table("F1", [*keys, "seed"], "condition").reset_index()
-    groups = by_seed.assign(gain=by_seed["T"] - by_seed["base"]).groupby(keys, as_index=False)
+    keys = [name for name in ("task", "LM", group, "gold", "seed") if name in rows]
+    both = rows.pivot_table(value, keys, "condition", sort=False).rename_axis(columns=None)
+    return both.assign(gain=both["T"] - both["base"]).reset_index()
+
+
+def seed_means(seeds: pd.DataFrame) -> pd.DataFrame:
+    """The means of `by_seed`, with the seeds' range of gains."""
+    if seeds.empty:
+        return seeds
+    keys = list(seeds.columns.drop(["seed", "base", "T", "gain"]))
     means = {column: (column, "mean") for column in ("base", "T", "gain")}
     ranges = {"least gain": ("gain", "min"), "most gain": ("gain", "max")}
-    gained = groups.agg(**means, **ranges)
-    return gained.sort_values(["task", "LM", "gold"], ascending=[True, True, False])
+    gained = seeds.groupby(keys, as_index=False, sort=False).agg(**means, **ranges)
+    return gained.sort_values(["task", "LM"], kind="stable")
+
+
+def slice_gains(runs: Iterable[Run], name: str) -> pd.DataFrame:
+    """For each group of a slice, the mean F1 of base and T, and the seeds' range of gains."""
+    return seed_means(by_seed(slice_table(runs, name), name, "F1"))
 
 
 def mended_table(runs: Iterable[Run]) -> pd.DataFrame:
@@ -195,30 +199,3 @@ def perplexity_table(runs: Iterable[Run]) -> pd.DataFrame:
     keys = ["corpus", "target", "LM", "condition", "text"]
     once = pd.DataFrame(rows).drop_duplicates([*keys, "seed"])
     return once.groupby(keys, sort=False, as_index=False)[["before", "after"]].mean()
-
-
-def one_of_each_kind(test: Sequence[Sentence], before: Run, after: Run) -> Html:
-    """For each kind of error, the first short sentence where it is all that `before` got wrong."""
-    comparisons, page = compare(test, before.task, before.predicted), Html("")
-    made = [{kind for kind, n in mistakes([one]).items() if n} for one in comparisons]
-    oddness = [abs(len(test[one.query.sentence].words) - _TYPICAL_LENGTH) for one in comparisons]
-    for kind in KINDS:
-        if found := [n for n, kinds in enumerate(made) if kinds == {kind}]:
-            chosen = min(found, key=oddness.__getitem__)
-            page += paragraph(f"{kind.capitalize()}:") + drawn(test, chosen, before, after)
-    return page
-
-
-def study_examples(grids: Sequence[Grid]) -> Html:
-    """Sentences from the last grid that has a pair of web domains. Nothing is downloaded."""
-    usable = [grid for grid in grids if grid.across]
-    if not usable:
-        return paragraph("No pair of different domains has been run.")
-    if not (sources.PROPBANK.find() and sources.UD_EWT.find()):
-        return paragraph("The ledger has no text. Run tlm fetch ewt, and build the book again.")
-    grid, ledger = usable[-1], Ledger()
-    seed, runs = min(grid.cells[grid.across[-1]].items())
-    before, after = (read_run(ledger.path_of(run)) for run in runs)
-    test = load_corpus("ewt").domain(before.target).test
-    title = caption(f"{grid}: {before.source} → {before.target}, seed {seed}")
-    return title + one_of_each_kind(test, before, after) + fixed_and_broken(test, before, after)

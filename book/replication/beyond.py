@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from replication import plots
-from replication.chapters import downloads
+from replication.downloads import listed
 from replication.grid import grids
 from replication.study import TASKS
-from tlm.report.display import Html, table
+from tlm.report.display import Html, paragraph
 from tlm.study.run import Run
 
 Contrast = tuple[str, str]
@@ -28,11 +28,10 @@ def contrasts(runs: Sequence[Run], wanted: Sequence[Contrast]) -> pd.DataFrame:
 
 
 def shown(runs: Sequence[Run], *wanted: Contrast) -> Html:
-    """Draws the intervals, and returns the table."""
     found = contrasts(runs, wanted)
     if found.empty:
-        return table(found, empty="No test set has been scored under these conditions.")
-    panels = {"\n".join(map(str, names)): rows for names, rows in found.groupby(["LM", "task"])}
-    plots.intervals(panels, by=["condition", "control"], joint=" over ")
-    data = found.drop(columns="by seed")
-    return table(data) + downloads(" ".join(condition for _, condition in wanted), data)
+        return paragraph("No test set has been scored under these conditions.")
+    panels = {", ".join(map(str, names)): rows for names, rows in found.groupby(["LM", "task"])}
+    name = " and ".join(f"{condition} over {control}" for control, condition in wanted)
+    drawn = plots.intervals(panels, by=["condition", "control"], joint=" over ")
+    return drawn + listed(name, found.drop(columns="by seed"))

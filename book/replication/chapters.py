@@ -1,98 +1,146 @@
-"""What the chapters show: each table with its details and its downloads."""
+"""What the chapters show of the paper's tables: each with its details and its downloads."""
 
+import html
 import itertools
-import re
-from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import pandas as pd
 
 from replication import layouts, paper, plots
 from replication.claims import in_words
+from replication.downloads import as_latex_table, downloads, folded, listed, titled
+from replication.explorer import address
 from replication.grid import Grid, grids
 from replication.study import TASKS
-from tlm.report.display import Html, caption, escape, paragraph, table
-from tlm.report.formats import as_csv, as_latex
+from tlm.report.display import Html, caption, escape, joined, paragraph, table, tint
 from tlm.report.gains import readable, verdict
 from tlm.report.tables import task_name
 from tlm.study.run import Run
 
 _NO_LICENSED_RUNS = "These experiments have not been run."
+_DEEPEST_GAIN = 2.5
 
 
-def _joined(parts: Iterable[Html], otherwise: str = "") -> Html:
-    markup = "".join(part.markup for part in parts)
-    return Html(markup) if markup else paragraph(otherwise)
+def _tinted(lines: Sequence[str], share: float, link: str = "") -> Html:
+    text = "<br>".join(map(escape, lines))
+    opening, closing = (f'a href="{html.escape(link)}"', "a") if link else ("span", "span")
+    return Html(f'<{opening} class="heat" style="{tint(share)}">{text}</{closing}>')
 
 
-def folded(summary: str, content: Html) -> Html:
-    return Html(f"<details><summary>{escape(summary)}</summary>{content.markup}</details>")
+def _heat_map(laid_out: pd.DataFrame, cells: pd.DataFrame, cell: Callable[[Any], Html]) -> Html:
+    """`laid_out` has a row for each source, and each of `cells` takes its place there."""
+    shown = laid_out.set_index("source").astype(object)
+    for row in cells.to_dict("records"):
+        shown.at[row["source"], row["target"]] = cell(row)
+    return table(shown.reset_index())
 
 
-def downloads(
-    name: str, data: pd.DataFrame, laid_out: pd.DataFrame | None = None, decimals: int = 2
-) -> Html:
-    """Links to `data` as CSV, and to `laid_out`, or else `data`, as LaTeX. The page holds both."""
-    if data.empty:
-        return Html("")
-    stem = re.sub(r"\W+", "_", name.lower(), flags=re.ASCII).strip("_")
-    files = [
-        ("CSV", "csv", as_csv(data)),
-        ("LaTeX", "tex", as_latex(data if laid_out is None else laid_out, decimals)),
-    ]
-    links = " · ".join(
-        f'<a download="{stem}.{suffix}" '
-        f'href="data:text/plain;charset=utf-8;base64,{b64encode(text.encode()).decode()}">{kind}</a>'
-        for kind, suffix, text in files
+def _with_gains(laid_out: pd.DataFrame, cells: pd.DataFrame, grid: Grid | None = None) -> Html:
+    """Table 2 with the gain beneath each cell. A pair of ours leads to the explorer."""
+
+    def cell(row: Any) -> Html:
+        lines = f"{row['base']:.1f} / {row['T']:.1f}", f"{row['gain']:+z.1f}{layouts.mark(row)}"
+        is_pair = row["target"] != layouts.MEAN
+        link = address(grid.names, row["source"], row["target"]) if grid and is_pair else ""
+        return _tinted(lines, row["gain"] / _DEEPEST_GAIN, link)
+
+    return _heat_map(laid_out, cells, cell)
+
+
+def _square(
+    cells: pd.DataFrame, domains: Sequence[str], cell: Callable[[Any], str]
+) -> pd.DataFrame:
+    texts = {(row["source"], row["target"]): cell(row) for row in cells.to_dict("records")}
+    return pd.DataFrame(
+        {"source": source} | {t: texts.get((source, t), layouts.NOT_RUN) for t in domains}
+        for source in domains
     )
-    return Html(f'<p style="font-size:80%">Download: {links}</p>')
 
 
-def titled(title: str, laid_out: pd.DataFrame, data: pd.DataFrame, decimals: int = 1) -> Html:
-    return caption(title) + table(laid_out, decimals) + downloads(title, data, laid_out, decimals)
+def distances(apart: pd.DataFrame, measure: str, title: str, decimals: int) -> Html:
+    """One measure of `domains.distances`, shaded from its least value to its greatest."""
+
+    def text(row: Any) -> str:
+        return f"{row[measure]:.{decimals}f}"
+
+    least, most = apart[measure].agg(["min", "max"])
+    laid_out = _square(apart, list(apart["source"].unique()), text)
+    shown = _heat_map(
+        laid_out, apart, lambda r: _tinted([text(r)], (r[measure] - least) / (most - least))
+    )
+    data = apart[["source", "target", measure]]
+    return caption(title) + shown + downloads(title, data, as_latex_table(laid_out))
 
 
-def ours(title: str, laid_out: pd.DataFrame, gained: pd.DataFrame) -> Html:
-    """A table in the paper's layout, and folded beneath it the statistics of each gain."""
+def ours(
+    title: str,
+    laid_out: pd.DataFrame,
+    gained: pd.DataFrame,
+    shown: Html | None = None,
+    quoted: Sequence[dict[str, Any]] = (),
+) -> Html:
+    """A table in the paper's layout, and folded beneath it the statistics of each gain.
+
+    `quoted` are the rows of `laid_out` that are not ours, for the CSV.
+    """
     if gained.empty:
-        return titled(title, laid_out, gained)
+        return titled(title, laid_out, pd.DataFrame(quoted))
     seeds = [" ".join(f"{gain:+.2f}" for gain in gains) for gains in gained["by seed"]]
-    details = readable(gained.drop(columns="by seed")).assign(**{"by seed": seeds})
-    wide = pd.DataFrame(gained["by seed"].tolist(), gained.index)
-    data = gained.drop(columns="by seed").join(wide.add_prefix("gain in run "))
-    folder = folded("Seeds, intervals and p-values", table(details))
-    return titled(title, laid_out, data) + folder + paragraph(verdict(gained))
+    details = readable(gained.assign(**{"by seed": seeds}))
+    if not details["unlike"].any():
+        details = details.drop(columns="unlike")
+    wide = pd.DataFrame(gained["by seed"].tolist(), gained.index).add_prefix("gain in run ")
+    own = gained.drop(columns="by seed").join(wide).to_dict("records")
+    latex = as_latex_table(laid_out, 1), as_latex_table(details)
+    return (
+        caption(title)
+        + (shown or table(laid_out, 1))
+        + folded("Seeds, intervals and p-values", table(details))
+        + downloads(title, pd.DataFrame([*own, *quoted]), *latex)
+        + paragraph(verdict(gained[gained["target"] != layouts.MEAN] if shown else gained))
+    )
 
 
 def verdicts(judged: pd.DataFrame) -> Html:
     """A table for each claim in `judged`."""
     groups = judged.groupby("claim", sort=False) if len(judged) else ()
     parts = (caption(str(claim)) + table(in_words(rows)) for claim, rows in groups)
-    return _joined(parts, _NO_LICENSED_RUNS) + downloads("verdicts", judged)
+    return joined(parts, _NO_LICENSED_RUNS) + downloads("verdicts on the paper's claims", judged)
 
 
 def papers_table_2(task: str) -> Html:
     cells, means = paper.by_pair(task), paper.by_source(task, ("base", "T"))
-    title = f"The paper's Table 2: ELMo, {task_name(task)}"
-    return titled(title, layouts.pairs(cells, means, paper.DOMAINS), cells)
+    cells = layouts.with_means(cells, means.assign(gain=means["T"] - means["base"]), paper.DOMAINS)
+    title, laid_out = (
+        f"The paper's Table 2: ELMo, {task_name(task)}",
+        layouts.pairs(cells, paper.DOMAINS),
+    )
+    latex = as_latex_table(laid_out), as_latex_table(cells, 1)
+    return caption(title) + _with_gains(laid_out, cells) + downloads(title, cells, *latex)
 
 
 def table_2(found: Sequence[Grid]) -> Html:
-    parts = (
-        ours(f"Our Table 2: {g}", layouts.pairs(g.by_pair, g.by_source, g.domains), g.by_pair)
-        for g in found
-    )
-    return _joined(parts, _NO_LICENSED_RUNS)
+    parts = []
+    for grid in found:
+        cells = layouts.with_means(grid.by_pair, grid.by_source, grid.domains)
+        laid_out = layouts.pairs(cells, grid.domains)
+        shown = _with_gains(laid_out, cells, grid)
+        parts.append(ours(f"Our Table 2: {grid}", laid_out, cells, shown))
+    return joined(parts, _NO_LICENSED_RUNS)
 
 
-def table_2_heat_maps(found: Sequence[Grid]) -> None:
-    if found:
-        theirs = {"the paper": (paper.by_pair(found[0].task), paper.DOMAINS)}
-        plots.heat_maps(theirs | {str(g.setup): (g.by_pair, g.domains) for g in found})
+def table_2_intervals(found: Sequence[Grid]) -> Html:
+    return plots.intervals({str(g): g.by_pair for g in found}, by=["source", "target"])
 
 
-def table_2_intervals(found: Sequence[Grid]) -> None:
-    plots.intervals({str(g): g.by_pair for g in found}, by=["source", "target"])
+def table_5(gained: pd.DataFrame) -> Html:
+    """From `benchmark_gains`. The paper's own F1 and those that it quotes stand beside ours."""
+    printed = paper.BENCHMARKS.rename_axis(columns="benchmark")
+    both = printed.loc[["base", "T"]].T.assign(LM="the paper's ELMo")
+    others = printed.drop(["base", "T"]).stack().dropna().reset_index(name="quoted F1")
+    quoted: Any = [*both.reset_index().to_dict("records"), *others.to_dict("records")]
+    return ours("Table 5, the paper's and ours", layouts.benchmarks(gained), gained, quoted=quoted)
 
 
 def gains_over_base(conditions: tuple[str, str], runs: Sequence[Run]) -> pd.DataFrame:
@@ -110,8 +158,7 @@ def gains_over_base(conditions: tuple[str, str], runs: Sequence[Run]) -> pd.Data
 
 def against_base(conditions: tuple[str, str], runs: Sequence[Run]) -> Html:
     gained = gains_over_base(conditions, runs)
-    title = f"{' and '.join(conditions)} against base"
-    return titled(title, readable(gained), gained, 2)
+    return listed(f"{' and '.join(conditions)} against base", gained)
 
 
 class SourceMeans:
@@ -141,13 +188,22 @@ class SourceMeans:
             parts.append(
                 ours(f"Our Table {self.number}: {setup}", layouts.our_sources(own), gained)
             )
-        return _joined(parts, _NO_LICENSED_RUNS)
+        return joined(parts, _NO_LICENSED_RUNS)
 
-    def intervals(self) -> None:
-        by_source = {str(g).replace(", ", "\n"): g.by_source for g in self.grids}
-        plots.intervals(by_source, by=["source"])
+    def intervals(self) -> Html:
+        return plots.intervals({str(g): g.by_source for g in self.grids}, by=["source"])
 
-    def heat_maps(self, task: str) -> None:
-        own = [grid for grid in self.grids if grid.task == task]
-        if any(grid.cells for grid in own):
-            plots.heat_maps({str(g): (g.by_pair, g.domains) for g in own})
+    def heat_maps(self) -> Html:
+        def text(row: Any) -> str:
+            return f"{row['gain']:+z.1f}{layouts.mark(row)}"
+
+        parts = []
+        for grid in (grid for grid in self.grids if grid.cells):
+            cells = grid.by_pair
+            laid_out = _square(cells, grid.domains, text)
+            shown = _heat_map(
+                laid_out, cells, lambda row: _tinted([text(row)], row["gain"] / _DEEPEST_GAIN)
+            )
+            title = f"{self.conditions[1]} over {self.conditions[0]}: {grid}"
+            parts.append(ours(title, laid_out, cells, shown))
+        return joined(parts, _NO_LICENSED_RUNS)

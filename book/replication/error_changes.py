@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 
 import pandas as pd
-import seaborn as sns
 
 from replication.far import CORPORA
-from replication.study import Setup
+from replication.study import Setup, counted
 from tlm.evaluation.mistakes import KINDS
 from tlm.report.gains import BOTH_DOMAINS, grouped, paired, shared_seeds
 from tlm.report.tables import task_name
 from tlm.study.run import Run
 
-CHANGE = "change in errors, per 1,000 gold spans"
+CHANGE = "change per 1,000 gold spans"
 
 
 def changes(runs: Iterable[Run]) -> pd.DataFrame:
@@ -24,7 +23,7 @@ def changes(runs: Iterable[Run]) -> pd.DataFrame:
             own = [by_seed[seed] for by_seed in cells.values()]
             first, gold = own[0].run, sum(match.run.overall.gold for match in own)
             reach = "far" if first.corpus in CORPORA else "near"
-            names = {"text": f"{task_name(first.task)}, {reach}", "LM": str(Setup.of(first))}
+            names = {"task": f"{task_name(first.task)}, {reach}", "LM": str(Setup.of(first))}
             for kind in KINDS:
                 more = sum(run.mistakes[kind] - base.mistakes[kind] for base, run in own)
                 rows.append(
@@ -37,34 +36,11 @@ def changes(runs: Iterable[Run]) -> pd.DataFrame:
 def in_words(changed: pd.DataFrame) -> list[str]:
     """For each task and model, the kind that falls most and the kind that rises most."""
     found = []
-    for (text, lm), own in changed.groupby(["text", "LM"]) if len(changed) else ():
+    for (text, lm), own in changed.groupby(["task", "LM"]) if len(changed) else ():
         means, seeds = own.groupby("kind")[CHANGE].mean(), own["seed"].nunique()
         fewer = f"{-means.min():.1f} fewer “{means.idxmin()}” errors" if means.min() < 0 else ""
         more = f"{means.max():.1f} more “{means.idxmax()}” errors" if means.max() > 0 else ""
         told = ", and ".join(filter(None, [fewer, more])) or "no change"
-        pairs = own["pairs"].max()
-        basis = f"{pairs} pair{'s' * (pairs > 1)}, {seeds} seed{'s' * (seeds > 1)}"
+        basis = f"{counted(own['pairs'].max(), 'pair')}, {counted(seeds, 'seed')}"
         found.append(f"{str(text).capitalize()}, with {lm} ({basis}): {told}.")
     return found
-
-
-def draw(changed: pd.DataFrame) -> None:
-    if changed.empty:
-        return
-    grid = sns.catplot(
-        changed.sort_values(["text", "LM"]),
-        x=CHANGE,
-        y="kind",
-        order=KINDS,
-        hue="LM",
-        col="text",
-        col_wrap=min(2, changed["text"].nunique()),
-        kind="bar",
-        errorbar=("pi", 100),
-        err_kws={"linewidth": 1},
-        sharex=False,
-        height=2.6,
-        aspect=1.3,
-    )
-    grid.refline(x=0, color="grey", linestyle="-").set_titles("{col_name}")
-    grid.set_axis_labels("change per 1,000 gold spans", "")

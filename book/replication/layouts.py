@@ -11,11 +11,12 @@ from replication.grid import Grid
 from replication.study import PLANNED, TASKS
 from tlm.report.tables import task_name
 
-NOT_RUN = "not run"
+NOT_RUN, MEAN = "not run", "mean"
 
 
-def _star(row: Mapping[Any, Any]) -> str:
-    return "*" if row.get("Holm p", 1) < 0.05 else ""
+def mark(row: Mapping[Any, Any]) -> str:
+    """A star for a significant gain, and an arrow for a significant loss."""
+    return ("*" if row["gain"] > 0 else "↓") if row.get("Holm p", 1) < 0.05 else ""
 
 
 def sizes(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
@@ -27,18 +28,23 @@ def sizes(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(table.values())
 
 
-def pairs(by_pair: pd.DataFrame, by_source: pd.DataFrame, domains: Sequence[str]) -> pd.DataFrame:
-    """Table 2. A source has a mean only if all its targets were run."""
-    whole = [row for row in by_source.to_dict("records") if row["targets"] == len(domains)]
-    cells = {
-        (
-            row["source"],
-            row.get("target", "mean"),
-        ): f"{row['base']:.1f} / {row['T']:.1f}{_star(row)}"
-        for row in by_pair.to_dict("records") + whole
+def with_means(
+    by_pair: pd.DataFrame, by_source: pd.DataFrame, domains: Sequence[str]
+) -> pd.DataFrame:
+    """The cells of Table 2. A source has a mean only if all its targets were run."""
+    whole = by_source[by_source["targets"] == len(domains)].drop(columns="targets")
+    parts = [by_pair, whole.assign(target=MEAN)]
+    return pd.concat(parts, ignore_index=True) if len(whole) else by_pair
+
+
+def pairs(cells: pd.DataFrame, domains: Sequence[str]) -> pd.DataFrame:
+    """Table 2, from `with_means`."""
+    texts = {
+        (row["source"], row["target"]): f"{row['base']:.1f} / {row['T']:.1f}{mark(row)}"
+        for row in cells.to_dict("records")
     }
     return pd.DataFrame(
-        {"source": source, **{t: cells.get((source, t), NOT_RUN) for t in [*domains, "mean"]}}
+        {"source": source, **{t: texts.get((source, t), NOT_RUN) for t in [*domains, MEAN]}}
         for source in domains
     )
 
@@ -54,7 +60,7 @@ def sources(
             part = (
                 "" if row["targets"] == len(domains) else f" ({row['targets']} of {len(domains)})"
             )
-            for c, star in zip(conditions, ["", _star(row)], strict=True):
+            for c, star in zip(conditions, ["", mark(row)], strict=True):
                 table.loc[row["source"], f"{task_name(task)}, {c}"] = f"{row[c]:.1f}{star}{part}"
     return table.reset_index(names="source")
 
@@ -79,7 +85,7 @@ def benchmarks(gained: pd.DataFrame) -> pd.DataFrame:
         rows = [found.get((lm, benchmark.name)) for benchmark in BENCHMARKS]
         for c in ("base", "T"):
             table[f"our {lm}, {c}"] = [
-                f"{row[c]:.1f}{_star(row) * (c == 'T')}" if row else NOT_RUN for row in rows
+                f"{row[c]:.1f}{mark(row) * (c == 'T')}" if row else NOT_RUN for row in rows
             ]
     return pd.DataFrame.from_dict(table | theirs, "index", columns=names).reset_index(
         names="system"

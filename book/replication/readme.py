@@ -3,10 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-import matplotlib.pyplot as plt
-
-from replication import claims, plots
+from replication import examples, far, findings, plots
 from replication.ready import card
 from replication.study import study_runs
 from tlm.annotate.advice import FINDINGS
@@ -15,8 +14,7 @@ from tlm.report import figures
 from tlm.study.ledger import Ledger
 from tlm.study.run import Run
 
-FIGURE = "book/_static/claims.png"
-CARD, CARD_FIGURE = "book/manual/model_card.md", "book/_static/calibration.png"
+FIGURE, CARD = "book/_static/gain_by_distance.png", "book/manual/model_card.md"
 
 
 def filled(page: str, parts: Mapping[str, str]) -> str:
@@ -25,10 +23,26 @@ def filled(page: str, parts: Mapping[str, str]) -> str:
     return re.sub(marked, lambda m: m[1] + parts[m[2]] + m[3], page, flags=re.DOTALL)
 
 
-def with_results(readme: str, runs: Sequence[Run]) -> str:
-    alternative = "Our gain in F1 for each claim that was tested, beside the paper's"
-    results = f"**{claims.headline(claims.claims(runs))}**\n\n![{alternative}]({FIGURE})\n"
-    return filled(readme, {"results": results})
+def _bracketed(case: examples.Case) -> str:
+    lines = []
+    for name, spans in case.answers.items():
+        words = list(case.asked.words)
+        if (predicate := case.asked.query.predicate) is not None:
+            words[predicate] = f"*{words[predicate]}*"
+        for start, end, label in spans:
+            words[start] = f"[{words[start]}"
+            words[end] += f"]{label}"
+        lines.append(f"{'before' if name == 'base' else 'after':<7}{' '.join(words)}\n")
+    return f"```text\n{''.join(lines)}```\n\n{examples.ON_THE_FIRST_PAGE} {case.origin}\n"
+
+
+def with_results(readme: str, runs: Sequence[Run], ledger: Ledger) -> str:
+    found = findings.first_page(runs, far.distances(runs, ledger))
+    results = "".join(f"- **{one.lead}** {one.figures}\n" for one in found)
+    alternative = "Each pair's gain in F1, against the share of its test words that training lacks"
+    results += f'\n<img src="{FIGURE}" width="420" alt="{alternative}">\n\n'
+    case = examples.best_mended(examples.of_one_source(runs, ledger))
+    return filled(readme, {"results": results + (_bracketed(case) if case else "")})
 
 
 def with_measures(page: str, record: card.Record) -> str:
@@ -40,22 +54,25 @@ def figure_stamp(runs: Sequence[Run]) -> str:
     return digest(sorted(run.key for run in runs))
 
 
+def _save(axes: Any, path: Path, stamp: str) -> None:
+    axes.figure.savefig(path, dpi=200, metadata={"Source": stamp})
+
+
 def update(root: Path, runs: Sequence[Run]) -> None:
-    record = read_json(card.RECORD)
+    record, ledger = read_json(card.RECORD), Ledger()
     pages = {
-        "README.md": with_results((root / "README.md").read_text("utf-8"), runs),
+        "README.md": with_results((root / "README.md").read_text("utf-8"), runs, ledger),
         CARD: with_measures((root / CARD).read_text("utf-8"), record),
     }
     for name, page in pages.items():
         with atomic(root / name) as scratch:
             scratch.write_text(page, "utf-8")
-    write_json(FINDINGS, card.findings(record, runs, Ledger()))
+    write_json(FINDINGS, card.findings(record, runs, ledger))
     figures.use_style()
-    plots.claims(claims.claims(runs))
-    plt.savefig(root / FIGURE, metadata={"Source": figure_stamp(runs)})
-    card.draw_reliability(record)
-    plt.savefig(root / CARD_FIGURE, metadata={"Source": digest(record["reliability"])})
-    plt.close("all")
+    (axes,) = plots.gain_by_distance(far.distances(runs, ledger), far.DISTANCES[0]).axes
+    _save(axes, root / FIGURE, figure_stamp(runs))
+    for path, axes in card.reliability(record).items():
+        _save(axes, root / "book" / path, digest(record["reliability"]))
 
 
 if __name__ == "__main__":

@@ -40,3 +40,7 @@ def study_runs(ledger: Ledger | None = None) -> list[Run]:
 def setups(runs: Iterable[Run], planned: Sequence[Setup] = PLANNED) -> list[Setup]:
     """The planned ones, whether or not they were run, and then any other of `runs`."""
     return list(dict.fromkeys([*planned, *sorted(map(Setup.of, runs))]))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,6 +1,7 @@
 """Views of the trials behind the book's choice of settings."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
@@ -64,3 +65,12 @@ def recipes_by_task(gained: pd.DataFrame) -> pd.DataFrame:
 def _changed_alone(plan: Plan) -> list[str]:
     alone = (trial.changed for trial in plan.trials() if len(trial.changed) == 1)
     return list(dict.fromkeys(name for (name,) in alone))
+
+
+def of_finetuning(folder: Path, runs: Sequence[Run]) -> pd.DataFrame:
+    """The trials of fine-tuning's settings, from the plans in `folder`."""
+    plans = {"bilm_chunks": "BiLM", "bilm_roles": "BiLM", "masked_lm": "DistilBERT"}
+    return pd.concat(
+        trial_table(Plan.read(folder / f"{name}.yaml"), runs).assign(LM=lm)
+        for name, lm in plans.items()
+    )

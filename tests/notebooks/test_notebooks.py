@@ -12,8 +12,9 @@ import jupytext
 import pytest
 from support import ROOT, allennlp_elmo, as_in_a_terminal, shared
 
+from tlm.files import home
 from tlm.study.ledger import Ledger
-from tlm.study.notebooks import is_finished_run, program_path
+from tlm.study.notebooks import execute, is_finished_run, program_path
 from tlm.study.params import Params
 
 NOTEBOOKS = sorted(path.name for path in (ROOT / "notebooks").glob("*.md"))
@@ -36,12 +37,20 @@ def test_each_notebook_runs_alone_on_the_sample(name, tmp_path):
     assert done.returncode == 0, done.stderr[-3000:]
     shown = outputs(tmp_path / "out.ipynb")
     assert "device   " in "".join(shown[0]["text"])
-    assert any("image/png" in output.get("data", {}) for output in shown)
+    assert any("<img " in "".join(output.get("data", {}).get("text/html", "")) for output in shown)
     warnings = ["".join(output["text"]) for output in shown if output.get("name") == "stderr"]
     # The sample is too short to adapt to, and annotating says so.
     assert len(warnings) == ("annotate" in name)
     assert all("adaptation is unlikely to help" in warning for warning in warnings)
     assert len(Ledger().runs()) == (4 if name.startswith("05") else 0)
+
+
+def test_with_no_parameter_the_last_notebook_shows_the_ready_labeller(ready, tmp_path):
+    execute(ROOT / "notebooks" / NOTEBOOKS[-1], tmp_path / "out.ipynb", [])
+    shown = json.dumps(outputs(tmp_path / "out.ipynb"))
+    assert "the ready labeller" in shown
+    assert "did not like" in shown
+    assert not any(home().glob("stages/*/*"))
 
 
 def test_fine_tuning_a_masked_lm_and_handing_a_bilm_to_allennlp(tiny_bert, tmp_path):

@@ -1,6 +1,7 @@
 import base64
 import re
 import shutil
+import subprocess
 import sys
 from collections import defaultdict
 from statistics import mean
@@ -11,12 +12,14 @@ import pytest
 from jupyter_book.config import get_final_config
 from nbformat.v4 import new_output
 from playwright.sync_api import expect
-from support import ROOT
+from support import ROOT, missing
 
 from tlm.errors import TlmError
 from tlm.report import book
 from tlm.study.ledger import Ledger
 from tlm.study.params import Params
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def pretend_papermill_ran(notebook, folder, outputs=(), **parameters):
@@ -53,6 +56,7 @@ def html(tmp_path_factory, ledger):
     printed = [
         new_output("stream", name="stdout", text=f"/private/models/mine\tin {out}/home/stages"),
         new_output("stream", name="stderr", text="/private/library.py:1: a warning"),
+        new_output("display_data", data={"text/html": "a still", WIDGET: {"model_id": "0"}}),
     ]
     for notebook in others:
         pretend_papermill_ran(notebook, out / "notebooks", printed, lm="/private/models/mine")
@@ -116,14 +120,15 @@ def test_the_tables_show_the_ledger(visit, ledger):
             by_pair[run.source, run.target][run.condition].append(run.f1)
     assert len(by_pair) == 2
     page = visit("book/table_2.html")
-    rows = [row.split("\t") for row in page.locator("table").first.inner_text().splitlines()]
+    read = "t => [...t.rows].map(row => [...row.cells].map(cell => cell.innerText))"
+    rows = page.locator("table").first.evaluate(read)
     with page.expect_download() as saved:
         page.get_by_role("link", name="CSV").first.click()
     listed = pd.read_csv(saved.value.path()).set_index(["source", "target"])
     for (source, target), f1 in by_pair.items():
         base, adapted = mean(f1["base"]), mean(f1["T"])
         cell = next(row for row in rows if row[0] == source)[rows[0].index(target)]
-        assert cell.rstrip("*") == f"{base:.1f} / {adapted:.1f}"
+        assert cell.rstrip("*↓") == f"{base:.1f} / {adapted:.1f}\n{adapted - base:+z.1f}"
         assert listed["gain"][source, target] == pytest.approx(adapted - base, abs=1e-4)
 
 
@@ -134,12 +139,57 @@ def test_every_page_loads_its_figures_and_formulas_and_fits_a_phone(visit, html)
         page = visit(path.relative_to(html))
         widths = page.locator("article img").evaluate_all("all => all.map(i => i.naturalWidth)")
         assert all(widths), path
+        told = page.locator("article img").evaluate_all("all => all.map(i => i.alt)")
+        assert all(len(text.split()) > 6 for text in told), path
         written = page.locator("article .math").count()
         expect(page.locator("article .math mjx-container > svg")).to_have_count(written)
         assert page.locator("[data-mjx-error]").count() == 0, path
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
         figures, formulas = figures + len(widths), formulas + written
     assert min(len(pages), figures, formulas) >= 15
+
+
+def test_no_verdict_or_heat_map_is_cut_off_on_a_phone(visit):
+    for name, inside in [("claims", "th"), ("table_1", ".heat"), ("table_2", ".heat")]:
+        page = visit(f"book/{name}.html")
+        boxes = page.locator(".scrolls", has=page.locator(inside))
+        hidden = boxes.evaluate_all("all => all.map(box => box.scrollWidth - box.clientWidth)")
+        assert hidden and not any(hidden), name
+
+
+def test_a_cell_of_table_2_leads_to_its_seeds_interval_and_examples(visit, ledger):
+    page = visit("book/table_2.html")
+    page.locator("a.heat[href*=email]").first.click()
+    shown = page.locator("#explorer [aria-live]")
+    expect(shown).to_contain_text("with a 95% interval")
+    own = [r for r in ledger.current(False) if (r.source, r.lm) == ("email", "bilm")]
+    assert len(own) > 4
+    assert all(f"{r.f1:.2f}" in shown.inner_text() for r in own if r.condition in ("base", "T"))
+    before = shown.locator(".case").all_inner_texts()
+    page.get_by_label("Error").select_option("boundary")
+    assert before and shown.locator(".case").all_inner_texts() not in ([], before)
+    page.get_by_label("Task").select_option("roles")
+    page.reload()
+    expect(shown).to_contain_text("Roles by BiLM, weblog → reviews")
+
+
+def test_every_download_has_a_name_of_its_own_and_its_latex_compiles(html, tmp_path):
+    program = shutil.which("pdflatex") or missing("pdflatex")
+    pages = " ".join(path.read_text("utf-8") for path in html.glob("book/*.html"))
+    found = re.findall(r'download="([^"]*\.tex)" href="[^,]*,([^"]*)"', pages)
+    assert len(dict(found)) == len(found) > 40
+    tables = "\n\n".join(base64.b64decode(data).decode() for _, data in found)
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "all.tex").write_text(f"{start}\n{tables}\n\\end{{document}}", "utf-8")
+    command = [program, "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1500:]
+
+
+def test_a_control_is_published_as_its_still(html):
+    page = (html / "notebooks" / "05_evaluate.html").read_text()
+    assert "a still" in page
+    assert "widget-view" not in page + (html / "_sources/notebooks/05_evaluate.ipynb").read_text()
 
 
 def test_search_finds_a_page(visit):

@@ -9,6 +9,7 @@ import pytest
 from invented_study import invented_run, invented_study
 from replication import analysis, beyond, chapters, error_changes, layouts, paper, readme
 from replication.benchmarks import benchmark_gains
+from replication.downloads import downloads
 from replication.grid import grids
 from replication.ready import card
 from support import ROOT, shared
@@ -40,7 +41,8 @@ def runs():
 def test_table_2_has_sources_in_rows_and_says_what_is_missing(runs):
     kept = [run for run in runs if (run.source, run.target) != ("weblog", "email")]
     grid, empty = grids(kept, "chunk", PAIR)
-    table = layouts.pairs(grid.by_pair, grid.by_source, grid.domains).set_index("source")
+    cells = layouts.with_means(grid.by_pair, grid.by_source, grid.domains)
+    table = layouts.pairs(cells, grid.domains).set_index("source")
     assert table.loc["email", "newsgroup"] == "69.5 / 74.5*"
     assert table.loc["email", "mean"] == "67.3 / 72.3*"
     assert table.loc["weblog", ["email", "mean"]].tolist() == ["not run"] * 2
@@ -49,13 +51,44 @@ def test_table_2_has_sources_in_rows_and_says_what_is_missing(runs):
     assert "67.8 (4 of 5)" in chapters.SourceMeans(3, PAIR, kept).ours().markup
 
 
+def test_a_sure_loss_has_neither_the_mark_nor_the_colour_of_a_gain():
+    f1 = {"email": 75, "reviews": 65, "answers": 70}
+    runs = [
+        invented_run("chunk", "weblog", t, c, 0, f1[t] if c == "T" else 70)
+        for t in f1
+        for c in PAIR
+    ]
+    page = chapters.table_2(grids(runs, "chunk", PAIR)[:1])
+    cells = {text: rgb for rgb, text in re.findall(r"rgb\((.*?) /.*?<br>(.*?)</a>", page.markup)}
+    assert cells.keys() == {"+0.0", "+5.0*", "-5.0↓"}
+    assert cells["+5.0*"] != cells["-5.0↓"]
+
+
+def test_downloads_have_the_means_the_p_values_and_the_papers_rows(runs):
+    listed, latex = files_in(chapters.table_2(grids(runs, "chunk", PAIR)[:1])).values()
+    rows = pd.read_csv(io.StringIO(listed)).set_index(["source", "target"])
+    assert len(rows) == 30
+    assert rows.loc["email", "mean"][["base", "gain", "p"]].tolist() == [67.3, 5, 0.0001]
+    assert "67.3 / 72.3*" in latex and "0.0001" in latex
+
+    listed, latex = files_in(chapters.papers_table_2("chunk")).values()
+    assert (pd.read_csv(io.StringIO(listed))["target"] == "mean").sum() == len(paper.DOMAINS)
+
+    names = {"corpus": "conll2000", "split": "official"}
+    own = [invented_run("chunk", "wsj", "wsj", c, 0, 90, **names) for c in PAIR]
+    listed, latex = files_in(chapters.table_5(benchmark_gains(own))).values()
+    figures = pd.read_csv(io.StringIO(listed)).query("LM != 'BiLM'")[["base", "T", "quoted F1"]]
+    assert sorted(figures.stack().dropna()) == sorted(paper.BENCHMARKS.stack().dropna())
+    assert "86.6*" in latex and "Holm p" in latex
+
+
 def test_a_control_that_loses_to_base_shows_its_loss():
     f1 = {"email": {"base": 70, "CU": 68, "T": 71}, "reviews": {"base": 70, "T": 90}}
     runs = [invented_run("chunk", "weblog", t, c, 0, f1[t][c]) for t in f1 for c in f1[t]]
     gained = chapters.gains_over_base(("CU", "T"), runs).set_index("condition")
     assert gained["gain"].to_dict() == pytest.approx({"CU": -2, "T": 1})
     assert gained["pairs"].tolist() == [1, 1]
-    assert "Nothing to show" in chapters.against_base(("U", "U+T"), runs).markup
+    assert "Not run" in chapters.against_base(("U", "U+T"), runs).markup
 
 
 def test_a_licence_holders_runs_get_tables_of_their_own():
@@ -63,7 +96,7 @@ def test_a_licence_holders_runs_get_tables_of_their_own():
     runs = [invented_run("srl", "nw", "bc", c, 0, 80 + 5 * (c == "T"), **names) for c in PAIR]
     runs += [invented_run("srl", "all", "all", c, 0, 85, **names) for c in PAIR]
     assert not any(grid.cells for grid in grids(runs, "srl", PAIR))
-    assert "80.0 / 85.0*" in chapters.table_2(grids(runs, "srl", PAIR, "conll2012")).markup
+    assert "80.0 / 85.0<br>+5.0*" in chapters.table_2(grids(runs, "srl", PAIR, "conll2012")).markup
     assert "not been run" in chapters.table_2(grids(runs, "chunk", PAIR, "conll2012")).markup
     table = layouts.benchmarks(benchmark_gains(runs)).set_index("system")["CoNLL-2012"]
     names = ["the paper, T", "our ELMo, paper heads, T", "our BiLM, T"]
@@ -74,8 +107,8 @@ def test_the_papers_tables_are_the_papers():
     assert paper.SIZES.astype(str).values.tolist() == rows_of("table_1.csv")
     shown = {}
     for task in ("chunk", "srl"):
-        cells = paper.by_pair(task), paper.by_source(task, PAIR)
-        laid_out = layouts.pairs(*cells, paper.DOMAINS).rename(columns={"mean": "average"})
+        cells = layouts.with_means(paper.by_pair(task), paper.by_source(task, PAIR), paper.DOMAINS)
+        laid_out = layouts.pairs(cells, paper.DOMAINS).rename(columns={"mean": "average"})
         for (source, target), cell in laid_out.set_index("source").stack().items():
             for condition, f1 in zip(PAIR, cell.split(" / "), strict=True):
                 shown["2", task, source, target, condition] = f1
@@ -123,13 +156,13 @@ def test_the_gain_is_found_to_follow_what_it_was_made_from():
 
 def test_downloads_keep_text_as_text():
     frame = pd.DataFrame({"=name": ["=SUM(A1)", "50% & $x$_"], "gain": [-0.5, 1 / 3]})
-    files = files_in(chapters.downloads('A "table"', frame))
-    assert list(csv.reader(io.StringIO(files["a_table.csv"]))) == [
+    files = files_in(downloads('A "table"', frame))
+    assert list(csv.reader(io.StringIO(files["tlm_a_table.csv"]))) == [
         ["'=name", "gain"],
         ["'=SUM(A1)", "-0.5000"],
         ["50% & $x$_", "0.3333"],
     ]
-    assert r"50\% \& \$x\$\_ & 0.33 \\" in files["a_table.tex"]
+    assert r"50\% \& \$x\$\_ & +0.33 \\" in files["tlm_a_table.tex"]
 
 
 def test_a_further_condition_is_set_against_its_control_across_domains():
@@ -150,7 +183,8 @@ def test_a_table_never_mixes_two_versions_of_a_models_weights(runs):
 
 def test_the_readme_quotes_the_ledger(study):
     text = (ROOT / "README.md").read_text()
-    assert readme.with_results(text, study) == text != readme.with_results(text, [])
+    ledger = Ledger(ROOT / "book" / "results")
+    assert readme.with_results(text, study, ledger) == text != readme.with_results(text, [], ledger)
     assert readme.figure_stamp(study).encode() in (ROOT / readme.FIGURE).read_bytes()
 
 
@@ -161,18 +195,11 @@ def test_a_jobs_advice_quotes_the_ledger(study):
     assert "no measure foretells" in found["foretelling"]
 
 
-def test_the_ledger_says_that_near_pairs_mostly_miss_fewer_spans(study):
-    changed = error_changes.changes(study)
-    near = changed[changed["text"].str.endswith("near")]
-    means = near.pivot_table(error_changes.CHANGE, ["text", "LM"], "kind")
-    assert len(means) == 4
-    assert set(means.abs().idxmax(axis=1)) == {"missing"}
-    assert (means["missing"] < 0).all()
-
+def test_a_change_in_errors_is_per_thousand_gold_spans(study):
     own = [r for r in study if (r.corpus, r.task, r.lm, r.seed) == ("ewt", "srl", "bilm", 0)]
     base, tuned = ([r for r in own if r.condition == c and r.source != r.target] for c in PAIR)
     more = sum(r.mistakes["missing"] for r in tuned) - sum(r.mistakes["missing"] for r in base)
-    (found,) = near.query(
-        "text == 'roles, near' and LM == 'BiLM' and seed == 0 and kind == 'missing'"
+    (found,) = error_changes.changes(study).query(
+        "task == 'roles, near' and LM == 'BiLM' and seed == 0 and kind == 'missing'"
     )[error_changes.CHANGE]
     assert found == pytest.approx(1000 * more / sum(r.overall.gold for r in base))

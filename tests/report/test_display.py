@@ -62,7 +62,8 @@ def test_marks_cover_their_characters_and_may_touch_or_nest():
 
 def test_spans_of_words_are_drawn_with_their_labels_after_them():
     drawn = draw(["The", "old", "man", "left"], {"x": (Span(0, 2, "ARG0"),)}, predicate=3)
-    assert Page(drawn).texts == ["x", "The old man ", "ARG0", "left"]
+    assert Page(drawn).texts[:4] == ["x", "The old man ", "ARG0", "left"]
+    assert Page(drawn).texts[4].startswith("ARG0: usually who")
 
 
 def test_a_long_table_is_whole_and_always_the_same():

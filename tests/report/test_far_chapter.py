@@ -1,7 +1,6 @@
 import itertools
 from dataclasses import replace
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,8 +62,8 @@ def test_distances_are_those_of_the_base_runs_on_pairs_across_domains():
     found = far.distances(runs, Ledger())
     columns = ["target", "domain", "gain", *far.DISTANCES[1:]]
     assert found[columns].values.tolist() == [["law", "far", pytest.approx(2), 1 / 3, 5, 50]]
-    plots.gains_by_measure(found, far.DISTANCES)
-    assert plt.gcf().axes[3].lines[1].get_xydata().tolist() == [[50, pytest.approx(2)]]
+    drawn = plots.gains_by_measure(found, far.DISTANCES)
+    assert drawn.axes[3].lines[1].get_xydata().tolist() == [[50, pytest.approx(2)]]
 
 
 def test_a_targets_gain_is_the_mean_of_its_sources_and_the_words_follow():
@@ -98,8 +97,8 @@ def test_the_uses_of_an_hour_are_compared_on_the_pairs_that_have_them_all():
     found = far.choices(runs)
     assert found["choice"].tolist() == list(far.CHOICES)
     np.testing.assert_allclose(found[["gain", "core-minutes"]], [[n, 3 * n] for n in (1, 2, 3, 4)])
-    plots.gains_by_cost(found)
-    assert plt.gcf().axes[0].containers[3][0].get_xydata().tolist() == [[12, pytest.approx(4)]]
+    (axes,) = plots.gains_by_cost(found).axes
+    assert axes.containers[3][0].get_xydata().tolist() == [[12, pytest.approx(4)]]
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ import ast
 import re
 
 import jupytext
-import matplotlib.pyplot as plt
 import pytest
 from support import ROOT, SAMPLE
 
@@ -38,7 +37,6 @@ def shown_by(number, parameters):
         exec(source if isinstance(last, ast.Expr) else cell.source, names)
         if "parameters" in cell.metadata.get("tags", []):
             names |= {"lm": "bilm", "profile": "smoke", "head": {"epochs": 3}} | parameters
-        plt.close("all")
     markup = " ".join(value.markup for value in shown if isinstance(value, Html))
     return " ".join(re.sub(r"(?s)<style.*?</style>|<.*?>", " ", markup).split())
 

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from invented_study import invented_run
@@ -42,9 +41,8 @@ def test_a_plugins_task_and_condition_break_no_table_or_plot():
     gained = tables.gain_table(gains(paired(runs))).set_index("condition")
     assert gained["gain"].to_dict() == pytest.approx({"mine": 10, "T": 5})
     figures.learning_curves(tables.learning_table(runs))
-    figures.by_group(tables.slice_table(runs, "length"), "length", "F1")
-    bars = [bar.get_width() for bars in plt.gca().containers for bar in bars]
-    plt.close("all")
+    (axes,) = figures.by_group(tables.slice_table(runs, "length"), "length", "F1").axes
+    bars = [bar.get_width() for bars in axes.containers for bar in bars]
     assert bars == pytest.approx([70, 75, 80])
 
 
@@ -55,7 +53,7 @@ def test_slices_of_runs_with_different_settings_are_never_averaged():
     ]
     means = tables.slice_means(runs, "label").set_index("settings")["base"]
     assert means.to_dict() == pytest.approx({"head.epochs = 1": 40, "head.epochs = 9": 81})
-    assert figures.panels(tables.mistake_table(runs))["data"]["panel"].nunique() == 2
+    assert len(figures.by_group(tables.mistake_table(runs), "kind", "count").axes) == 2
 
 
 def test_distances_between_domains_by_hand():

@@ -19,13 +19,14 @@ import yaml
 from tlm.errors import TlmError
 from tlm.files import WrittenFiles, checkout, free_name, home
 from tlm.study.ledger import default_folder
-from tlm.study.notebooks import execute, is_finished_run, program_path
+from tlm.study.notebooks import STAGES, execute, is_finished_run, program_path
 
 # Each job holds a kernel with PyTorch in it.
 _JOBS = min(loky.cpu_count(), 3)
 _MANIFEST = ".tlm-book.json"
 # The first release wrote no manifest, and its book is known by its style sheet.
 _SIGNS_OF_OUR_BOOK = (_MANIFEST, "_static/tlm.css")
+_WIDGET = "application/vnd.jupyter.widget-view+json"
 _MATHJAX = "tex-svg-full.js"
 _FROM_PAPERMILL = "This page shows papermill's latest run, with the parameters printed below."
 _FROM_SAMPLE = (
@@ -88,13 +89,18 @@ def _variables(ledger: Path) -> dict[str, str]:
 
 
 def _run_sphinx(source: Path, root: Path) -> None:
-    command = ["jupyter-book", "build", str(source), "-W", "--keep-going", "--quiet"]
+    """``jupyter-book build`` would run the chapters one at a time."""
     environment = {**os.environ, "PATH": program_path(), **_variables(default_folder().resolve())}
-    done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        # Every page's kernel prints a notice as it starts, and these would bury the cause.
-        printed = re.sub(r"(?m)^\[IPKernelApp\] WARNING .*\n", "", done.stdout + done.stderr)
-        raise TlmError(f"the book did not build:\n{printed[-6000:]}")
+    options = ["-W", "--keep-going", "--show-traceback", "--quiet", "--jobs", str(_JOBS)]
+    for command in [
+        ["jupyter-book", "config", "sphinx", str(source)],
+        ["sphinx-build", "-M", "html", str(source), str(source / "_build"), *options],
+    ]:
+        done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            # Every page's kernel prints a notice as it starts, and these would bury the cause.
+            printed = re.sub(r"(?m)^\[IPKernelApp\] WARNING .*\n", "", done.stdout + done.stderr)
+            raise TlmError(f"the book did not build:\n{printed[-6000:]}")
 
 
 def _write_config(root: Path, source: Path) -> None:
@@ -106,10 +112,21 @@ def _write_config(root: Path, source: Path) -> None:
     (source / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
 
 
+def _run_with_defaults(text: Path, executed: Path) -> None:
+    """The notebook on annotating needs no corpus, but it does need the ready labeller's model."""
+    sys.stderr.write(f"Running {text.name}\n")
+    try:
+        execute(text, executed, [], {"TLM_PROGRESS": "0"})
+    except TlmError as error:
+        _log.warning("%s", error)
+
+
 def _place_notebook(text: Path, executed_folder: Path, source: Path) -> None:
     import nbformat
 
     executed, note = executed_folder / f"{text.stem}.ipynb", _FROM_PAPERMILL
+    if not text.match(STAGES) and not is_finished_run(executed, text):
+        _run_with_defaults(text, executed)
     if not is_finished_run(executed, text):
         sys.stderr.write(f"Running {text.name} on the sample\n")
         executed, note = source.parent / text.stem / executed.name, _FROM_SAMPLE
@@ -129,7 +146,11 @@ def _place_notebook(text: Path, executed_folder: Path, source: Path) -> None:
         # Warnings and progress bars name files on this machine, and the page hides them anyway.
         if "outputs" in cell:
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-    notebook.metadata.pop("jupytext", None)
+        # Without a kernel a control would be dead, so its still takes its place.
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(_WIDGET, None)
+    for name in ("jupytext", "widgets"):
+        notebook.metadata.pop(name, None)
     (source / "notebooks").mkdir(exist_ok=True)
     published = _without_paths(notebook, _general_names(given))
     nbformat.write(nbformat.from_dict(published), source / "notebooks" / executed.name)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tlm.study.params import Params
 
 _HEADING = "# Parameters"
-_STAGES = "notebooks/0[1-5]_*.md"
+STAGES = "notebooks/0[1-5]_*.md"
 _EXAMPLE_PARAMS = ("sample", "quickstart", "conll2000", "ewt_weblog_reviews")
 NONE_HERE = "there are no notebooks here: run this in a clone, or in a folder that tlm init wrote"
 _log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ warnings.filterwarnings("ignore", r"The specified file \((\./)?notebooks/.*\.md\
 def stage_notebooks() -> list[Path]:
     """The first five, from the working folder or else from a clone."""
     roots = [Path.cwd(), *filter(None, [checkout()])]
-    return next(filter(None, (sorted(root.glob(_STAGES)) for root in roots)), [])
+    return next(filter(None, (sorted(root.glob(STAGES)) for root in roots)), [])
 
 
 def write_examples(folder: Path) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from replication import far, foretelling
 from tlm.annotate.advice import FORMAT
@@ -65,7 +65,8 @@ def parts(record: Record) -> dict[str, str]:
     gain = "{gain:+.2f} ({low:+.2f} to {high:+.2f})"
     return {
         "F1": _wide(_with_f1(record), ["text"], "measure", "{f1:.1f} ({low:.1f} to {high:.1f})"),
-        "calibration": _markdown(pd.DataFrame(errors)),
+        "calibration": "".join(map(_image, record["reliability"]))
+        + f"\n{_markdown(pd.DataFrame(errors))}",
         "curve": _markdown(curve[["epoch"]].join(curve[measures].map("{:.1f}".format))),
         "adapting": _wide(
             [row | {"against": f"over the {row['against']}"} for row in gains],
@@ -76,9 +77,21 @@ def parts(record: Record) -> dict[str, str]:
     }
 
 
-def draw_reliability(record: Record) -> None:
-    _, panels = plt.subplots(2, 2, figsize=(6.4, 6), sharex=True, sharey=True, layout="constrained")
-    for axes, row in zip(panels.flat, record["reliability"], strict=True):
+def _figure_of(row: Record) -> str:
+    return f"_static/calibration_of_{row['spans'].replace(' ', '_')}.png"
+
+
+def _image(row: Record) -> str:
+    told = f"The share of right {row['spans']} against their confidence, plain and calibrated"
+    options = f":alt: {told}\n:width: 330px\n:class: plot dark-light\n"
+    return f"```{{image}} ../{_figure_of(row)}\n{options}```\n"
+
+
+def reliability(record: Record) -> dict[str, Axes]:
+    """A panel for each kind of span, under its path in the book."""
+    panels = {}
+    for row in record["reliability"]:
+        axes = panels[_figure_of(row)] = figures.panel(row["spans"], 3, 3.4)
         axes.plot([0, 1], [0, 1], color="grey", linewidth=0.8)
         for way, marker, colour in zip(
             ("plain", "calibrated"), "so", figures.PALETTE[1::-1], strict=True
@@ -87,9 +100,9 @@ def draw_reliability(record: Record) -> None:
                 [b for b in row[way] if b[0] >= _FEWEST_IN_A_BIN]
             )
             axes.plot(confidence / spans, right / spans, marker=marker, color=colour, label=way)
-        axes.set(title=row["spans"], xlabel="confidence", ylabel="share that is right")
-        axes.label_outer()
-    panels[0, 0].legend()
+        axes.set(xlabel="confidence", ylabel="share that is right")
+        axes.legend()
+    return panels
 
 
 def _gain(row: Any, of: str) -> Record:
