@@ -8,4 +8,4 @@ learning_rate: 0.001
 weights: {chunk: 0.3, predicate: 1, srl: 1}
 # The conditions that are tried on the far tuning sets, and what `adapt` then does by default.
 trials: [T-warm, T-self]
-adapting: {corpus: ewt, condition: T-self}
+adapting: {corpus: ewt, condition: T-warm}

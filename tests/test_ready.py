@@ -49,6 +49,18 @@ def test_a_plain_job_needs_no_corpus_stores_nothing_and_advises(ready, tmp_path)
     assert summary.advice[0] in (tmp_path / "out/index.html").read_text()
 
 
+def test_its_tasks_can_be_chosen_by_any_collection(ready):
+    for tasks in ("srl", {"srl"}, iter(["srl"])):
+        assert ready.only(tasks).tasks == ["predicate", "srl"]
+
+
+def test_it_adapts_by_the_best_trial_that_has_no_sure_loss():
+    rows = pd.DataFrame(read_json(card.RECORD)["adapting"]).query("against == 'unadapted'")
+    trials = rows.groupby("condition").agg({"gain": "mean", "high": "min"})
+    best = trials.query("high > 0")["gain"].idxmax()
+    assert Description.in_folder(READY).recipe["condition"] == best
+
+
 def test_spacy_takes_it_by_default(ready):
     nlp = spacy.blank("en")
     nlp.add_pipe("tlm")

@@ -173,7 +173,8 @@ def covering(shows: dict[int, set], most: int) -> set[int]:
 
 def choose(runs: Iterable[Run], ledger: Ledger) -> Pool:
     """It wants each kind of error mended, and brought in, for each task, model and source."""
-    by_target, chosen = defaultdict(list), {}
+    by_target = defaultdict(list)
+    chosen: Pool = {}
     for match in first_seeds(runs):
         by_target[match.run.corpus, match.run.target].append(match)
     for (corpus, target), matches in sorted(by_target.items()):

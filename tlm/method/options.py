@@ -24,7 +24,7 @@ def as_list(value: Any, table: Registry | None = None) -> list[Any]:
     """``papermill -p`` can pass only a single value, so ``0,1,2`` is a list too."""
     if isinstance(value, str):
         value = [item.strip() for item in value.split(",")]
-    values = list(value) if isinstance(value, list | tuple | range) else [value]
+    values = list(value) if isinstance(value, Iterable) and not isinstance(value, dict) else [value]
     for item in values:
         if table is not None and item not in table:
             raise unknown(table.kind, item, table)
