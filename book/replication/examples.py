@@ -127,9 +127,13 @@ def of_one_source(runs: Iterable[Run], ledger: Ledger) -> list[Case]:
 
 
 def best_mended(found: Iterable[Case]) -> Case | None:
-    """Of the sentences that T gets wholly right and base does not, the one with most to mend."""
+    """Of the sentences that T gets wholly right, the one of whose spans base lacks most."""
+
+    def gained(case: Case) -> tuple[int, int]:
+        return len({*case.asked.gold} - {*case.answers["base"]}), -len(case.asked.words)
+
     whole = (c for c in found if any(c.before.values()) and not any(c.after.values()))
-    return max(whole, key=lambda c: (sum(c.before.values()), -len(c.asked.words)), default=None)
+    return max(whole, key=gained, default=None)
 
 
 def before_and_after(case: Case | None) -> Html:
