@@ -10,7 +10,7 @@ FORMAT = 1
 FEW_WORDS = 10_000
 FINDINGS = READY.parent / "findings.json"
 # Adapting takes as long as labelling so many words: for each of the text's, and for the corpus.
-_COST_OF_A_WORD, _COST_OF_THE_CORPUS = 20, 100_000
+_COST_OF_A_WORD, _COST_OF_THE_CORPUS = 6, 90_000
 
 
 def _gains(rows: list[dict[str, Any]]) -> str:
