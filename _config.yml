@@ -14,7 +14,8 @@ execute:
 parse:
   myst_enable_extensions: [deflist, dollarmath]
 
-# Its extension would keep Sphinx from running the chapters side by side.
+# Their extensions would keep Sphinx from running the chapters side by side.
+html: {use_multitoc_numbering: false}
 latex: {use_jupyterbook_latex: false}
 
 sphinx:
