@@ -57,6 +57,7 @@ def html(tmp_path_factory, ledger):
         new_output("stream", name="stdout", text=f"/private/models/mine\tin {out}/home/stages"),
         new_output("stream", name="stderr", text="/private/library.py:1: a warning"),
         new_output("display_data", data={"text/html": "a still", WIDGET: {"model_id": "0"}}),
+        new_output("display_data", data={"text/plain": "0%|  |", WIDGET: {"model_id": "1"}}),
     ]
     for notebook in others:
         pretend_papermill_ran(notebook, out / "notebooks", printed, lm="/private/models/mine")
@@ -186,10 +187,11 @@ def test_every_download_has_a_name_of_its_own_and_its_latex_compiles(html, tmp_p
     assert done.returncode == 0, done.stdout[-1500:]
 
 
-def test_a_control_is_published_as_its_still(html):
+def test_a_control_is_published_as_its_still_and_a_progress_bar_not_at_all(html):
     page = (html / "notebooks" / "05_evaluate.html").read_text()
     assert "a still" in page
-    assert "widget-view" not in page + (html / "_sources/notebooks/05_evaluate.ipynb").read_text()
+    page += (html / "_sources/notebooks/05_evaluate.ipynb").read_text()
+    assert "widget-view" not in page and "0%|" not in page
 
 
 def test_search_finds_a_page(visit):

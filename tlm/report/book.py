@@ -28,7 +28,7 @@ _MANIFEST = ".tlm-book.json"
 _SIGNS_OF_OUR_BOOK = (_MANIFEST, "_static/tlm.css")
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _MATHJAX = "tex-svg-full.js"
-_FROM_PAPERMILL = "This page shows papermill's latest run, with the parameters printed below."
+_FROM_PAPERMILL = "This page shows papermill's latest run, with the parameters below."
 _FROM_SAMPLE = (
     "This notebook has not been run here, so the build ran it on the tiny invented sample. "
     "**Its figures mean nothing.** `make` runs the first five notebooks on real text."
@@ -143,17 +143,22 @@ def _place_notebook(text: Path, executed_folder: Path, source: Path) -> None:
             cell.source = _with_values(cell.source, given)
             cell.metadata["tags"].append("hide-input")
             cell.metadata["mystnb"] = {"code_prompt_show": "Show this run's parameters"}
-        # Warnings and progress bars name files on this machine, and the page hides them anyway.
         if "outputs" in cell:
-            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-        # Without a kernel a control would be dead, so its still takes its place.
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop(_WIDGET, None)
+            cell.outputs = list(filter(_is_published, cell.outputs))
+            # Without a kernel a control would be dead, so its still takes its place.
+            for output in cell.outputs:
+                output.get("data", {}).pop(_WIDGET, None)
     for name in ("jupytext", "widgets"):
         notebook.metadata.pop(name, None)
     (source / "notebooks").mkdir(exist_ok=True)
     published = _without_paths(notebook, _general_names(given))
     nbformat.write(nbformat.from_dict(published), source / "notebooks" / executed.name)
+
+
+def _is_published(output: Any) -> bool:
+    """Not warnings or progress bars, which go to stderr or are widgets with no still."""
+    data = output.get("data", {})
+    return output.get("name") != "stderr" and (_WIDGET not in data or "text/html" in data)
 
 
 def _tags(cell: Any) -> list[str]:

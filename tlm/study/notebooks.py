@@ -66,8 +66,6 @@ def notebook_params(namespace: Mapping[str, Any], own: Collection[str] = ()) -> 
 
 def start(namespace: Mapping[str, Any], own: Collection[str] = ()) -> "Experiment":
     """Check a notebook's parameters, and say what will run where."""
-    # Hugging Face's libraries ask for widgets, but plain progress bars are what we want.
-    warnings.filterwarnings("ignore", "IProgress not found")
     from tlm.lm.device import hardware
     from tlm.study.experiment import Experiment
 
