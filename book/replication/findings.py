@@ -83,7 +83,8 @@ def when_it_pays(runs: Sequence[Run], points: pd.DataFrame) -> Finding:
         f"On {counted(each['target'].nunique(), 'far target')}, with "
         f"{_range(each['seeds'], 'd')} seed{'s' * int(each['seeds'].max() > 1)} each, it runs from "
         f"{' to '.join(ends).replace('-', '−')}. {'A' if is_foretold else 'No'} measure of "
-        f"distance foretells it. Fine-tuning turns a run of {plain:.0f} core-minutes into {adapted:.0f}."
+        f"distance foretells it. "
+        f"Fine-tuning turns a run of {plain:.0f} core-minutes into {adapted:.0f}."
     )
     is_uneven = best["low"] > _SMALL_GAIN and worst["low"] < 0
     return Finding(words, figures, is_uneven and bool(len(verdicts)) and not is_foretold)
