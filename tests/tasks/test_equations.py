@@ -186,9 +186,15 @@ def test_a_confidence_is_the_softmax_of_the_committees_mean_scores(kind, size):
     for query, answer in zip(asked, answers, strict=True):
         each = [literal_scores(head, vectors, query) for head in heads]
         mean = torch.stack([sum(own[span] for own in each) / size for span in all_spans(9)])
-        shares = {Chunker: mean.softmax(1), RoleLabeller: mean.softmax(0)}.get(kind, mean.sigmoid())
-        places = [(all_spans(9).index((i, j)), labels.index(name)) for i, j, name in answer.spans]
-        assert answer.confidences == pytest.approx([shares[at].item() for at in places], abs=1e-4)
+        for span, confidence in zip(answer.spans, answer.confidences, strict=True):
+            # A role's rivals neither start nor end within another span of that role.
+            twins = [one for one in answer.spans if one.label == span.label and one != span]
+            gone = {n for i, j, _ in twins for n in range(i, j + 1)}
+            is_out = torch.tensor([bool({i, j} & gone) for i, j in all_spans(9)])
+            of_roles = mean.masked_fill(is_out[:, None], -torch.inf).softmax(0)
+            shares = {Chunker: mean.softmax(1), RoleLabeller: of_roles}.get(kind, mean.sigmoid())
+            share = shares[all_spans(9).index(span[:2]), labels.index(span.label)]
+            assert confidence == pytest.approx(share.item(), abs=1e-4)
 
 
 def test_a_committee_trusts_only_what_enough_heads_say_surely_enough():
