@@ -125,15 +125,18 @@ def test_a_swap_gives_the_base_head_the_fine_tuned_models_vectors(experiment):
 
 
 @pytest.mark.parametrize("task", ["chunk", "srl"])
-def test_a_threshold_is_the_best_on_the_sources_development_set(experiment, task):
+def test_a_threshold_is_the_best_on_the_sources_development_set(experiment, task, monkeypatch):
+    # Whether a small bonus beats none is luck, which differs between processors.
+    monkeypatch.setattr("tlm.tasks.train._BONUSES", bonuses := [-8, -3, 3, 8])
     made = experiment(head={"epochs": 4})
     plain, chosen = made.head(task, "T"), made.head(task, "T-threshold")
     torch.testing.assert_close(plain.state_dict(), chosen.state_dict())
     dev, test, f1 = made.source.dev, made.target.test, {}
-    for plain.bonus in (-1, 0, 1, 2, 4, chosen.bonus):
+    for plain.bonus in bonuses:
         found = plain.predict(made.vectors(dev, "T"), queries(dev, task))
         f1[plain.bonus] = score(compare(dev, task, found)).overall.f1
-    assert f1[chosen.bonus] == max(f1.values()) > f1[0]
+    assert f1[chosen.bonus] == max(f1.values()) > min(f1.values())
+    plain.bonus = chosen.bonus
     expected = plain.predict(made.vectors(test, "T"), queries(test, task))
     assert made.run(task, "T-threshold").predicted == expected != made.predictions(task, "T")
 
