@@ -64,7 +64,7 @@ def test_entities_are_learnt_saved_and_read_by_the_heads_own_encoder(any_lm, tmp
     head = trained(LiveVectors(any_lm, TEXT), TRAINED.changed(epochs=50))
     expected = scores(head, LiveVectors(any_lm, TEXT))
     save_head(head, tmp_path / "head")
-    assert json.loads((tmp_path / "head" / "head.json").read_text())["format"] == 2
+    assert json.loads((tmp_path / "head" / "head.json").read_text())["format"] == 3
     loaded = load_head(tmp_path / "head")
     for weights in any_lm.parameters():
         weights.data.zero_()
