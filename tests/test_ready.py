@@ -64,7 +64,8 @@ def test_it_adapts_by_the_best_trial_that_has_no_sure_loss():
 def test_spacy_takes_it_by_default(ready):
     nlp = spacy.blank("en")
     nlp.add_pipe("tlm")
-    assert ("The waiter", "ARG0") in [(s.text, s.label_) for s in nlp(REVIEWS[0]).spans["sc"]]
+    doc = nlp(REVIEWS[0])
+    assert ("The waiter", "ARG0") in [(s.text, s.label_) for s in doc.spans["sc"]]
 
 
 def test_it_is_as_good_on_a_sample_of_development_data_as_its_card_says(ready, open_corpora):
