@@ -119,9 +119,9 @@ def clearest(found: Iterable[Case], kind: str, outcome: str, most: int = 1) -> l
     return sorted((case for case in found if case.outcome(kind) == outcome), key=clutter)[:most]
 
 
-def of_one_source(runs: Iterable[Run], ledger: Ledger) -> list[Case]:
-    """The cases of DistilBERT's heads from one source, weblog or the web, on other domains."""
-    own = [run for run in runs if run.source in ("weblog", "web") and run.source != run.target]
+def across_domains(runs: Iterable[Run], ledger: Ledger) -> list[Case]:
+    """The cases of DistilBERT's heads on domains other than their own."""
+    own = [run for run in runs if run.source != run.target]
     matches, pool = first_seeds(r for r in own if str(Setup.of(r)) == "DistilBERT"), read_pool()
     return [case for match in matches for case in cases(match, pool, ledger)]
 
