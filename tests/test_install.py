@@ -50,7 +50,7 @@ def installed(site, tmp_path, monkeypatch):
 def test_installed_it_labels_with_no_store_and_no_corpus(ready, installed):
     Path("reviews.csv").write_text("text\nThe waiter brought the soup.\n")
     assert "With --adapt" in run("tlm", "annotate", "reviews.csv", "--out", "annotated")
-    assert "The waiter,brought,the soup" in Path("annotated/events.csv").read_text()
+    assert '"The waiter","brought","the soup"' in Path("annotated/events.csv").read_text()
 
 
 def test_installed_it_trains_and_runs_its_notebooks(installed):
