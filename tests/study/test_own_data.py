@@ -55,6 +55,18 @@ def test_a_domain_with_only_a_test_set_is_a_target(experiment, tmp_path):
         experiment(corpus=str(folder.parent), source="reviews")
 
 
+def test_sources_share_the_model_of_a_target_that_has_only_a_test_set(experiment, tmp_path):
+    shutil.copytree(SAMPLE, corpus := tmp_path / "mine")
+    (corpus / "new").mkdir()
+    shutil.copy(SAMPLE / "reviews" / "test.txt", corpus / "new")
+    one, other = (
+        experiment(corpus=str(corpus), source=name, target="new", tasks="chunk")
+        for name in ("news", "reviews")
+    )
+    assert one.source.dev != other.source.dev
+    assert one.method("T").model.finetuning.key == other.method("T").model.finetuning.key
+
+
 def test_the_held_out_text_of_a_file_is_not_fine_tuned_on(own):
     made = own(labels={"PERSON": "PER"})
     assert set(made.watched["held-out text"]).isdisjoint(made.finetuning_text("T"))

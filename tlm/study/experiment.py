@@ -110,12 +110,20 @@ class Experiment:
 
     @cached_property
     def watched(self) -> dict[str, Text]:
-        """Samples of the target's test text, and of its development text, which no LM trains on."""
-        is_all_tested = self.target_corpus.tests_on_training_text and self.params.split != "tuning"
-        held_out = self.source.dev if is_all_tested or not self.target.dev else self.target.dev
-        parts = {"test text": self.target.test, "held-out text": held_out}
+        """Samples of the target's test text, and of development text, which no LM trains on."""
+        parts = {"test text": self.target.test, "held-out text": self._held_out()}
         size = self.profile.watched_words
         return {name: evenly_sampled(text_of(part), size) for name, part in parts.items()}
+
+    def _held_out(self) -> Sequence[Sentence]:
+        is_all_tested = self.target_corpus.tests_on_training_text and self.params.split != "tuning"
+        if self.target.dev and not is_all_tested:
+            return self.target.dev
+        if self.params.target_corpus:
+            return self.source.dev
+        # It is part of fine-tuning's key, so with the source's no two sources would share a model.
+        first = next(name for name, domain in self.corpus.domains.items() if domain.dev)
+        return self.params.domain(self.corpus, first).dev
 
     @cached_property
     def _texts(self) -> Texts:
