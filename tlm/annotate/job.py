@@ -113,11 +113,11 @@ def annotate(
         parts = list(_label_parts(sentences, labeller, work / key))
         summary = replace(summary, source_f1=scores.f1_scores(labeller, making.checked))
         if scored:
-            rows = (
-                scores.compared(control.labeller(), labeller, labelled, scored)
-                if control
-                else scores.alone(labeller, labelled, scored)
-            )
+            if control:
+                rows = scores.compared(control.labeller(), labeller, labelled, scored)
+            else:
+                alone = scores.f1_scores(labeller, labelled, scored)
+                rows = [{"measure": name, "F1": f1} for name, f1 in alone.items()]
             summary = replace(summary, gold_sentences=len(labelled), gold=rows)
         _write(parts, summary, chosen.conll, new := work / "new")
         job = digest([key, [TASKS[task].checksum(labelled) for task in tasks]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ class Making:
     def tasks(self) -> list[str]:
         return list(self.labels)
 
-    @property
+    @cached_property
     def votes(self) -> list[list[Stage]]:
         """Each task's heads that are to be trained."""
         return [self.method.heads(task) for task in self.tasks] if self.method else []
@@ -101,9 +102,9 @@ class Loaded:
         )
         if not chosen:
             return made
-        source, private = planning.adapting_source(start, chosen), disk.private_root()
-        practice = source or planning.own_answers(start, text, private)
-        method = planning.plan_adapting(start, self.folder, chosen, practice, text, private)
+        method, source = planning.plan_adapting(
+            start, self.folder, chosen, text, disk.private_root()
+        )
         learnt = f"the labels of {_corpus_of(chosen)}" if source else "its own answers"
         return replace(
             made,

@@ -60,17 +60,12 @@ def counts(
     return {name: np.concatenate(rows) for name, rows in parts.items()}
 
 
-def f1_scores(labeller: Labeller, gold: Sequence[Sentence]) -> dict[str, float]:
-    found = counts(labeller, gold, labeller.tasks)
+def f1_scores(
+    labeller: Labeller, gold: Sequence[Sentence], tasks: Collection[str] = ()
+) -> dict[str, float]:
+    """For each measure of `tasks`, or else of all the labeller's."""
+    found = counts(labeller, gold, tasks or labeller.tasks)
     return {name: float(f1_of(rows.sum(0))) for name, rows in found.items()}
-
-
-def alone(
-    labeller: Labeller, gold: Sequence[Sentence], tasks: Collection[str]
-) -> list[dict[str, Any]]:
-    """A row for each measure of a labeller that has no control."""
-    found = counts(labeller, gold, tasks)
-    return [{"measure": name, "F1": float(f1_of(rows.sum(0)))} for name, rows in found.items()]
 
 
 def compared(

@@ -100,11 +100,9 @@ class Labeller:
         given = {"device": str(self.lm.device)} | ({"corpus": corpus} if corpus else {}) | options
         chosen = planning.adapting_options(self.recipe, given)
         text = _text(_listed(documents), self.splits_hyphens, chosen)
-        source = planning.adapting_source(self, chosen)
         with tempfile.TemporaryDirectory(prefix="tlm-") as scratch:
             self.save(saved := Path(scratch, "labeller"))
-            practice = source or planning.own_answers(self, text, Path(scratch))
-            method = planning.plan_adapting(self, saved, chosen, practice, text, Path(scratch))
+            method, source = planning.plan_adapting(self, saved, chosen, text, Path(scratch))
             return replace(self.continued_by(method), source=source)
 
     def continued_by(self, method: Method) -> Self:

@@ -49,14 +49,14 @@ def adapting_options(recipe: Recipe, given: dict[str, Any]) -> Training:
     return chosen
 
 
-def adapting_source(labeller: Labeller, options: Training) -> Source | None:
+def _adapting_source(labeller: Labeller, options: Training) -> Source | None:
     """The labels that the heads go on training with, if there are any."""
     if "corpus" not in options.model_fields_set:
         return labeller.source
     return labelled_source(options.changed(tasks=labeller.tasks))[0]
 
 
-def own_answers(labeller: Labeller, text: Text, private: Path) -> Source:
+def _own_answers(labeller: Labeller, text: Text, private: Path) -> Source:
     sentences = []
     for words, labels in zip(text, labeller.label(text), strict=True):
         sentence = Sentence(tuple(words))
@@ -68,9 +68,14 @@ def own_answers(labeller: Labeller, text: Text, private: Path) -> Source:
 
 
 def plan_adapting(
-    labeller: Labeller, saved: Path, options: Training, source: Source, text: Text, private: Path
-) -> Method:
-    """The method that fine-tunes the model of the labeller in `saved`, and continues its heads."""
+    labeller: Labeller, saved: Path, options: Training, text: Text, private: Path
+) -> tuple[Method, Source | None]:
+    """The method that fine-tunes the model of the labeller in `saved`, and continues its heads.
+
+    With it comes the labelled corpus that they learn from, or None if they repeat their answers.
+    """
+    corpus = _adapting_source(labeller, options)
+    source = corpus or _own_answers(labeller, text, private)
     for name, committee in labeller.heads.items():
         labels = TASKS[name].labels(source.train)
         if new := labels - set(committee.heads[0].labels):
@@ -88,4 +93,4 @@ def plan_adapting(
         for task, folders in head_folders(saved).items()
     }
     method = plan(options.changed(lm=saved / LM), source, text, private)
-    return replace(method, profile=profile, starts=starts)
+    return replace(method, profile=profile, starts=starts), corpus

@@ -1,6 +1,7 @@
 """Controls for JupyterLab. Where no kernel runs, as in the built book, each shows a still."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import ipywidgets
@@ -34,6 +35,7 @@ class Control:
 def text_box(show: Callable[[str], Html], text: str) -> Control:
     field = ipywidgets.Text(text, continuous_update=False, layout={"width": "95%"})
     note = aside("This is a still. In JupyterLab, type your own text here and press Enter.")
+    show = lru_cache(1)(show)
     return Control(field, show, note + show(text))
 
 

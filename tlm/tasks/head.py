@@ -194,12 +194,13 @@ class Head(nn.Module, ABC):
         """The states h, (batch, time, hidden), and the sentences' lengths."""
         sentences = [query.sentence for query in batch]
         lengths = send(vectors.lengths(sentences), self.device)
-        read, rows = np.unique(sentences, return_inverse=True)
-        wanted = read.tolist() if self.narrowing else sentences
-        inputs = self.dropout(self.mix(self._read(vectors, wanted)))
         if self.narrowing:
+            distinct, rows = np.unique(sentences, return_inverse=True)
+            inputs = self.dropout(self.mix(self._read(vectors, distinct.tolist())))
             predicates = self.predicates(batch) if self.mark else None
             inputs = self.narrowing(inputs, send(rows, self.device), predicates)
+        else:
+            inputs = self.dropout(self.mix(self._read(vectors, sentences)))
         if self.mark:
             positions = torch.arange(inputs.shape[1], device=self.device)
             is_predicate = positions == self.predicates(batch)[:, None]
