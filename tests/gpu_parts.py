@@ -156,7 +156,7 @@ def faults_in(found, repeats):
 
 def papermill(bench, is_small):
     """The sample pair. The last notebook alone computes all of it."""
-    require(*_OF_A_RUN, "ipykernel", "seaborn")
+    require(*_OF_A_RUN, "ipykernel", "ipywidgets", "seaborn")
     import jupytext
     from papermill import execute_notebook
 
