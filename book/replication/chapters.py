@@ -48,16 +48,6 @@ def _with_gains(laid_out: pd.DataFrame, cells: pd.DataFrame, grid: Grid | None =
     return _heat_map(laid_out, cells, cell)
 
 
-def _square(
-    cells: pd.DataFrame, domains: Sequence[str], cell: Callable[[Any], str]
-) -> pd.DataFrame:
-    texts = {(row["source"], row["target"]): cell(row) for row in cells.to_dict("records")}
-    return pd.DataFrame(
-        {"source": source} | {t: texts.get((source, t), layouts.NOT_RUN) for t in domains}
-        for source in domains
-    )
-
-
 def distances(apart: pd.DataFrame, measure: str, title: str, decimals: int) -> Html:
     """One measure of `domains.distances`, shaded from its least value to its greatest."""
 
@@ -65,7 +55,7 @@ def distances(apart: pd.DataFrame, measure: str, title: str, decimals: int) -> H
         return f"{row[measure]:.{decimals}f}"
 
     least, most = apart[measure].agg(["min", "max"])
-    laid_out = _square(apart, list(apart["source"].unique()), text)
+    laid_out = layouts.square(apart, list(apart["source"].unique()), text)
     shown = _heat_map(
         laid_out, apart, lambda r: _tinted([text(r)], (r[measure] - least) / (most - least))
     )
@@ -92,13 +82,13 @@ def ours(
         details = details.drop(columns="unlike")
     wide = pd.DataFrame(gained["by seed"].tolist(), gained.index).add_prefix("gain in run ")
     own = gained.drop(columns="by seed").join(wide).to_dict("records")
-    latex = as_latex_table(laid_out, 1), as_latex_table(details)
+    latex, has_targets = (as_latex_table(laid_out, 1), as_latex_table(details)), "target" in gained
     return (
         caption(title)
         + (shown or table(laid_out, 1))
         + folded("Seeds, intervals and p-values", table(details))
         + downloads(title, pd.DataFrame([*own, *quoted]), *latex)
-        + paragraph(verdict(gained[gained["target"] != layouts.MEAN] if shown else gained))
+        + paragraph(verdict(gained[gained["target"] != layouts.MEAN] if has_targets else gained))
     )
 
 
@@ -200,7 +190,7 @@ class SourceMeans:
         parts = []
         for grid in (grid for grid in self.grids if grid.cells):
             cells = grid.by_pair
-            laid_out = _square(cells, grid.domains, text)
+            laid_out = layouts.square(cells, grid.domains, text)
             shown = _heat_map(
                 laid_out, cells, lambda row: _tinted([text(row)], row["gain"] / _DEEPEST_GAIN)
             )

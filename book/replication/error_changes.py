@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from replication.far import CORPORA
+from replication.far import across_domains, reach
 from replication.study import Setup, counted
 from tlm.evaluation.mistakes import KINDS
-from tlm.report.gains import BOTH_DOMAINS, grouped, paired, shared_seeds
+from tlm.report.gains import BOTH_DOMAINS, grouped, shared_seeds
 from tlm.report.tables import task_name
 from tlm.study.run import Run
 
@@ -16,14 +16,12 @@ CHANGE = "change per 1,000 gold spans"
 
 def changes(runs: Iterable[Run]) -> pd.DataFrame:
     """For each seed, T's errors less base's, over the pairs of different domains together."""
-    across = [run for run in runs if run.source != run.target and run.corpus in ("ewt", *CORPORA)]
-    matches, rows = paired([run for run in across if run.profile == "laptop"], "base", "T"), []
-    for cells in grouped(matches, BOTH_DOMAINS):
+    rows = []
+    for cells in grouped(across_domains(runs), BOTH_DOMAINS):
         for seed in shared_seeds(cells.values()):
             own = [by_seed[seed] for by_seed in cells.values()]
             first, gold = own[0].run, sum(match.run.overall.gold for match in own)
-            reach = "far" if first.corpus in CORPORA else "near"
-            names = {"task": f"{task_name(first.task)}, {reach}", "LM": str(Setup.of(first))}
+            names = {"task": f"{task_name(first.task)}, {reach(first)}", "LM": str(Setup.of(first))}
             for kind in KINDS:
                 more = sum(run.mistakes[kind] - base.mistakes[kind] for base, run in own)
                 rows.append(

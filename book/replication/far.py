@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from replication.foretelling import disagreement
-from replication.study import Setup
+from replication.study import Setup, counted
 from tlm.lm.catalog import DEFAULT_MASKED_LM
 from tlm.report.gains import BOTH_DOMAINS, Match, gains, grouped, paired, shared_seeds
 from tlm.report.tables import task_name
@@ -33,6 +33,16 @@ def far_runs(runs: Iterable[Run], *profiles: str) -> list[Run]:
     return [run for run in runs if run.corpus in CORPORA and run.profile in profiles]
 
 
+def reach(run: Run) -> str:
+    return "far" if run.corpus in CORPORA else "near"
+
+
+def across_domains(runs: Iterable[Run]) -> list[Match]:
+    """T with base, for every pair of different domains, near or far."""
+    across = (run for run in runs if run.source != run.target and run.corpus in ("ewt", *CORPORA))
+    return paired((run for run in across if run.profile == "laptop"), "base", "T")
+
+
 def _named(gained: pd.DataFrame, *names: str) -> pd.DataFrame:
     setups = [str(Setup(*own)) for own in zip(gained["lm"], gained["profile"], strict=True)]
     named = gained.assign(task=gained["task"].map(task_name), LM=setups)
@@ -55,12 +65,14 @@ def in_words(means: pd.DataFrame) -> str:
         return NOT_RUN
     sentence = (
         "For {task} with {LM}, {condition} gains {gain:+.1f} F1 over {control} ({low:+.1f} to "
-        "{high:+.1f}), in the mean of {pairs} pair{s} and {seeds} seed{also}."
+        "{high:+.1f}), in the mean of {basis}."
     )
-    return " ".join(
-        sentence.format(**row, s="s" * (row["pairs"] > 1), also="s" * (row["seeds"] > 1))
-        for row in means.to_dict("records")
-    )
+    return " ".join(sentence.format(**row, basis=basis(row)) for row in means.to_dict("records"))
+
+
+def basis(row: Any, pair: str = "pair") -> str:
+    """What a row of `by_task` rests on."""
+    return f"{counted(row['pairs'], pair)} and {counted(row['seeds'], 'seed')}"
 
 
 def _points(
@@ -73,7 +85,7 @@ def _points(
         own = [by_seed[seed] for seed in sorted(by_seed)]
         run, gain = own[0].run, np.mean([run.f1 - control.f1 for control, run in own])
         names = {"task": task_name(run.task), "LM": str(Setup.of(run)), "source": run.source}
-        names |= {"target": run.target, "domain": "far" if run.corpus in CORPORA else "near"}
+        names |= {"target": run.target, "domain": reach(run)}
         rows.append({**names, "seeds": len(own), "gain": gain, **measure(own)})
     return pd.DataFrame(rows)
 
@@ -92,8 +104,7 @@ def distances(runs: Iterable[Run], ledger: Ledger) -> pd.DataFrame:
         ]
         return dict(zip(DISTANCES, values, strict=True))
 
-    across = [run for run in runs if run.source != run.target and run.corpus in ("ewt", *CORPORA)]
-    return _points(paired([run for run in across if run.profile == "laptop"], "base", "T"), measure)
+    return _points(across_domains(runs), measure)
 
 
 def swaps(runs: Iterable[Run]) -> pd.DataFrame:

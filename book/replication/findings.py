@@ -9,7 +9,7 @@ import pandas as pd
 from replication import claims, error_changes, far, foretelling, paper
 from replication.beyond import contrasts
 from replication.grid import grids
-from replication.study import PLANNED, TASKS, counted
+from replication.study import PLANNED, TASKS, Setup, counted
 from tlm.report.display import Html, escape
 from tlm.report.gains import paired
 from tlm.study.plan import UNCHANGED
@@ -44,7 +44,9 @@ def _range(values: pd.Series, form: str = "+z.1f") -> str:
 def _sure(rows: pd.DataFrame) -> str:
     above, alone = (rows["low"] > 0).sum(), (rows["seeds"] == 1).sum()
     told = f"The 95% interval lies above zero in {above or 'none'} of {len(rows)} settings"
-    return told + (f", {alone} of them with only one seed." if alone else ".")
+    if alone in (0, len(rows)):
+        return f"{told}." + " Each setting has only one seed." * bool(alone)
+    return f"{told}. Of the {len(rows)}, {alone} {'has' if alone == 1 else 'have'} only one seed."
 
 
 def _tested(rows: Iterable[claims.Row]) -> pd.DataFrame:
@@ -75,16 +77,17 @@ def when_it_pays(runs: Sequence[Run], points: pd.DataFrame) -> Finding:
     if (each := far.by_target(matches)).empty:
         return Finding(words)
     worst, best = (each.loc[n] for n in (each["gain"].idxmin(), each["gain"].idxmax()))
-    ends = ("{gain:+z.1f} ({task} in {target} text)".format(**row) for row in (worst, best))
+    end = "{gain:+z.1f} ({task} in {target} text, {LM}, {basis})"
+    ends = (end.format(**row, basis=counted(row["seeds"], "seed")) for row in (worst, best))
     verdicts = foretelling.judged(points, far.DISTANCES)
-    plain, adapted = pd.DataFrame(map(far.core_minutes, match) for match in matches).median()
+    timed = (match for match in matches if str(Setup.of(match.run)) == best["LM"])
+    plain, adapted = pd.DataFrame(map(far.core_minutes, match) for match in timed).median()
     is_foretold = bool(len(verdicts)) and (verdicts["low"] > 0).any()
     figures = (
-        f"On {counted(each['target'].nunique(), 'far target')}, with "
-        f"{_range(each['seeds'], 'd')} seed{'s' * int(each['seeds'].max() > 1)} each, it runs from "
+        f"On {counted(each['target'].nunique(), 'far target')} it runs from "
         f"{' to '.join(ends).replace('-', '−')}. {'A' if is_foretold else 'No'} measure of "
-        f"distance foretells it. "
-        f"Fine-tuning turns a run of {plain:.0f} core-minutes into {adapted:.0f}."
+        f"distance foretells it. With {best['LM']}, "
+        f"fine-tuning turns a run of {plain:.0f} core-minutes into {adapted:.0f}."
     )
     is_uneven = best["low"] > _SMALL_GAIN and worst["low"] < 0
     return Finding(words, figures, is_uneven and bool(len(verdicts)) and not is_foretold)

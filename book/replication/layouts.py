@@ -1,6 +1,6 @@
 """Figures set out as the paper's tables set them out, ours and its own alike."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -37,16 +37,20 @@ def with_means(
     return pd.concat(parts, ignore_index=True) if len(whole) else by_pair
 
 
-def pairs(cells: pd.DataFrame, domains: Sequence[str]) -> pd.DataFrame:
-    """Table 2, from `with_means`."""
-    texts = {
-        (row["source"], row["target"]): f"{row['base']:.1f} / {row['T']:.1f}{mark(row)}"
-        for row in cells.to_dict("records")
-    }
+def square(
+    cells: pd.DataFrame, domains: Sequence[str], text: Callable[[Any], str], *more: str
+) -> pd.DataFrame:
+    """A row for each source, and a column for each target and each of `more`."""
+    texts = {(row["source"], row["target"]): text(row) for row in cells.to_dict("records")}
     return pd.DataFrame(
-        {"source": source, **{t: texts.get((source, t), NOT_RUN) for t in [*domains, MEAN]}}
+        {"source": source, **{t: texts.get((source, t), NOT_RUN) for t in [*domains, *more]}}
         for source in domains
     )
+
+
+def pairs(cells: pd.DataFrame, domains: Sequence[str]) -> pd.DataFrame:
+    """Table 2, from `with_means`."""
+    return square(cells, domains, lambda r: f"{r['base']:.1f} / {r['T']:.1f}{mark(r)}", MEAN)
 
 
 def sources(

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from replication import examples, far, findings, plots
 from replication.ready import card
 from replication.study import study_runs
@@ -36,8 +38,9 @@ def _bracketed(case: examples.Case) -> str:
     return f"```text\n{''.join(lines)}```\n\n{examples.ON_THE_FIRST_PAGE} {case.origin}\n"
 
 
-def with_results(readme: str, runs: Sequence[Run], ledger: Ledger) -> str:
-    found = findings.first_page(runs, far.distances(runs, ledger))
+def with_results(readme: str, runs: Sequence[Run], points: pd.DataFrame, ledger: Ledger) -> str:
+    """`points` are from `far.distances`."""
+    found = findings.first_page(runs, points)
     results = "".join(f"- **{one.lead}** {one.figures}\n" for one in found)
     alternative = "Each pair's gain in F1, against the share of its test words that training lacks"
     results += f'\n<img src="{FIGURE}" width="420" alt="{alternative}">\n\n'
@@ -60,16 +63,17 @@ def _save(axes: Any, path: Path, stamp: str) -> None:
 
 def update(root: Path, runs: Sequence[Run]) -> None:
     record, ledger = read_json(card.RECORD), Ledger()
+    points = far.distances(runs, ledger)
     pages = {
-        "README.md": with_results((root / "README.md").read_text("utf-8"), runs, ledger),
+        "README.md": with_results((root / "README.md").read_text("utf-8"), runs, points, ledger),
         CARD: with_measures((root / CARD).read_text("utf-8"), record),
     }
     for name, page in pages.items():
         with atomic(root / name) as scratch:
             scratch.write_text(page, "utf-8")
-    write_json(FINDINGS, card.findings(record, runs, ledger))
+    write_json(FINDINGS, card.findings(record, runs, points))
     figures.use_style()
-    (axes,) = plots.gain_by_distance(far.distances(runs, ledger), far.DISTANCES[0]).axes
+    (axes,) = plots.gain_by_distance(points, far.DISTANCES[0]).axes
     _save(axes, root / FIGURE, figure_stamp(runs))
     for path, axes in card.reliability(record).items():
         _save(axes, root / "book" / path, digest(record["reliability"]))

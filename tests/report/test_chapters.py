@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from invented_study import invented_run, invented_study
-from replication import analysis, beyond, chapters, error_changes, layouts, paper, readme
+from replication import analysis, beyond, chapters, error_changes, far, layouts, paper, readme
 from replication.benchmarks import benchmark_gains
 from replication.downloads import downloads
 from replication.grid import grids
@@ -184,13 +184,19 @@ def test_a_table_never_mixes_two_versions_of_a_models_weights(runs):
 def test_the_readme_quotes_the_ledger(study):
     text = (ROOT / "README.md").read_text()
     ledger = Ledger(ROOT / "book" / "results")
-    assert readme.with_results(text, study, ledger) == text != readme.with_results(text, [], ledger)
+    points = far.distances(study, ledger)
+    assert readme.with_results(text, study, points, ledger) == text
+    assert readme.with_results(text, [], points[:0], ledger) != text
     assert readme.figure_stamp(study).encode() in (ROOT / readme.FIGURE).read_bytes()
 
 
 def test_a_jobs_advice_quotes_the_ledger(study):
-    found = card.findings(read_json(card.RECORD), study, Ledger(ROOT / "book" / "results"))
+    points = far.distances(study, Ledger(ROOT / "book" / "results"))
+    found = card.findings(read_json(card.RECORD), study, points)
     assert found == read_json(FINDINGS)
+    quoted = [row["of"] for row in found["study"]]
+    for task in ("chunks", "roles", "entities"):
+        assert any(re.fullmatch(rf"{task} over \d+ far pairs? and \d+ seeds?", q) for q in quoted)
     # If a measure comes to foretell the gain, a job should take that measure of its text.
     assert "no measure foretells" in found["foretelling"]
 

@@ -71,6 +71,15 @@ def test_a_model_matters_more_only_if_it_is_worth_more_than_the_gain(larger, is_
     assert f"gives +{larger - 70} F1. Letting three task models vote gives +3.0." in found.figures
 
 
+def test_single_seeds_are_counted_among_all_settings_and_not_among_the_sure():
+    f1 = {"CU": 70, "T": 70}
+    runs = scoring(f1)
+    assert findings.of_table_3(runs).figures.endswith("Each setting has only one seed.")
+    runs += invented_study(lambda s, t, c, seed: f1[c], f1, lm=MASKED)
+    told = findings.of_table_3(runs).figures
+    assert told.endswith("above zero in none of 2 settings. Of the 2, 1 has only one seed.")
+
+
 def test_a_sure_gain_on_a_benchmark_belies_table_5():
     names = {"corpus": "conll2000", "split": "official"}
     f1 = {"base": 90, "T": 95}
@@ -89,7 +98,7 @@ def test_a_distance_that_foretells_the_gain_belies_the_first_page():
         for c in ("base", "T")
     ]
     found = FROM_RUNS["pays"](runs)
-    assert "to +14.0 (chunks in h text). A measure of distance foretells" in found.figures
+    assert "to +14.0 (chunks in h text, BiLM, 1 seed). A measure of distance" in found.figures
     assert not found.is_supported
 
 

@@ -15,8 +15,6 @@ from tlm.files import digest_files
 from tlm.lm.catalog import DEFAULT_MASKED_LM
 from tlm.method.description import READY, Description
 from tlm.report import figures
-from tlm.report.gains import paired
-from tlm.study.ledger import Ledger
 from tlm.study.run import Run
 
 RECORD = Path(__file__).parents[2] / "ready_labeller.json"
@@ -109,8 +107,8 @@ def _gain(row: Any, of: str) -> Record:
     return {"of": of} | {name: round(row[name], 2) for name in ("gain", "low", "high")}
 
 
-def findings(record: Record, runs: Sequence[Run], ledger: Ledger) -> Record:
-    """What `tlm.annotate.advice` quotes."""
+def findings(record: Record, runs: Sequence[Run], points: pd.DataFrame) -> Record:
+    """What `tlm.annotate.advice` quotes. `points` are from `far.distances`."""
     condition = Description.in_folder(READY).recipe["condition"]
     ready = [
         _gain(row, f"{row['measure'].partition(',')[0]} in {row['target']} text")
@@ -118,20 +116,11 @@ def findings(record: Record, runs: Sequence[Run], ledger: Ledger) -> Record:
         if (row["condition"], row["against"]) == (condition, "unadapted")
         and row["measure"] in ("chunks", _GIVEN)
     ]
-    own = [
-        r
-        for r in runs
-        if (r.lm, r.profile) == (DEFAULT_MASKED_LM, "laptop") and r.source != r.target
-    ]
+    matches = far.across_domains(run for run in runs if run.lm == DEFAULT_MASKED_LM)
     study = [
-        _gain(
-            row, f"{row['task']} in {row['pairs']} {kind} pair{'s' * (row['pairs'] > 1)} of domains"
-        )
-        for kind, corpus in [("near", "ewt"), ("far", "far")]
-        for row in far.by_task(paired([r for r in own if r.corpus == corpus], "base", "T")).to_dict(
-            "records"
-        )
+        _gain(row, f"{row['task']} over {far.basis(row, f'{reach} pair')}")
+        for reach in ("near", "far")
+        for row in far.by_task([m for m in matches if far.reach(m.run) == reach]).to_dict("records")
     ]
-    verdicts = foretelling.judged(far.distances(own, ledger), far.DISTANCES)
-    told = foretelling.finding(verdicts, "the gain")
+    told = foretelling.finding(foretelling.judged(points, far.DISTANCES), "the gain")
     return {"format": FORMAT, "ready": ready, "study": study, "foretelling": told}
