@@ -59,6 +59,11 @@ def by_task(matches: Sequence[Match]) -> pd.DataFrame:
     return _named(gains(matches, BOTH_DOMAINS, with_p=False), "condition", "control", "pairs")
 
 
+def of_one_model(rows: pd.DataFrame) -> pd.DataFrame:
+    """Those of the model that has most targets, so that a summary compares like with like."""
+    return rows[rows["LM"] == rows.groupby("LM")["target"].nunique().idxmax()]
+
+
 def in_words(means: pd.DataFrame) -> str:
     """The rows of `by_task`, a sentence each."""
     if means.empty:

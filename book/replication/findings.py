@@ -76,18 +76,19 @@ def when_it_pays(runs: Sequence[Run], points: pd.DataFrame) -> Finding:
     matches = paired(far.far_runs(runs, "laptop"), "base", "T")
     if (each := far.by_target(matches)).empty:
         return Finding(words)
+    each = far.of_one_model(each)
     worst, best = (each.loc[n] for n in (each["gain"].idxmin(), each["gain"].idxmax()))
-    end = "{gain:+z.1f} ({task} in {target} text, {LM}, {basis})"
+    end = "{gain:+z.1f} ({task} in {target} text, {basis})"
     ends = (end.format(**row, basis=counted(row["seeds"], "seed")) for row in (worst, best))
     verdicts = foretelling.judged(points, far.DISTANCES)
     timed = (match for match in matches if str(Setup.of(match.run)) == best["LM"])
     plain, adapted = pd.DataFrame(map(far.core_minutes, match) for match in timed).median()
     is_foretold = bool(len(verdicts)) and (verdicts["low"] > 0).any()
     figures = (
-        f"On {counted(each['target'].nunique(), 'far target')} it runs from "
+        f"On {counted(each['target'].nunique(), 'far target')}, with {best['LM']}, it runs from "
         f"{' to '.join(ends).replace('-', '−')}. {'A' if is_foretold else 'No'} measure of "
-        f"distance foretells it. With {best['LM']}, "
-        f"fine-tuning turns a run of {plain:.0f} core-minutes into {adapted:.0f}."
+        f"distance foretells it. "
+        f"Fine-tuning turns a run of {plain:.0f} core-minutes into {adapted:.0f}."
     )
     is_uneven = best["low"] > _SMALL_GAIN and worst["low"] < 0
     return Finding(words, figures, is_uneven and bool(len(verdicts)) and not is_foretold)

@@ -98,8 +98,19 @@ def test_a_distance_that_foretells_the_gain_belies_the_first_page():
         for c in ("base", "T")
     ]
     found = FROM_RUNS["pays"](runs)
-    assert "to +14.0 (chunks in h text, BiLM, 1 seed). A measure of distance" in found.figures
+    assert "to +14.0 (chunks in h text, 1 seed). A measure of distance" in found.figures
     assert not found.is_supported
+
+
+def test_the_first_page_gives_the_range_of_the_model_with_most_targets():
+    gains = {("a", MASKED): 0, ("b", MASKED): 4, ("a", "bilm"): 9}
+    runs = [
+        invented_run("chunk", "weblog", t, c, 0, 70 + gain * (c == "T"), corpus="far", lm=lm)
+        for (t, lm), gain in gains.items()
+        for c in ("base", "T")
+    ]
+    told = FROM_RUNS["pays"](runs).figures
+    assert "with DistilBERT, it runs from +0.0 (chunks in a text, 1 seed) to +4.0" in told
 
 
 def test_the_findings_of_the_sizes_and_of_the_trials():
