@@ -82,13 +82,14 @@ def ours(
         details = details.drop(columns="unlike")
     wide = pd.DataFrame(gained["by seed"].tolist(), gained.index).add_prefix("gain in run ")
     own = gained.drop(columns="by seed").join(wide).to_dict("records")
-    latex, has_targets = (as_latex_table(laid_out, 1), as_latex_table(details)), "target" in gained
+    latex = as_latex_table(laid_out, 1), as_latex_table(details)
+    judged = gained[gained["target"] != layouts.MEAN] if "target" in gained else gained
     return (
         caption(title)
         + (shown or table(laid_out, 1))
         + folded("Seeds, intervals and p-values", table(details))
         + downloads(title, pd.DataFrame([*own, *quoted]), *latex)
-        + paragraph(verdict(gained[gained["target"] != layouts.MEAN] if has_targets else gained))
+        + paragraph(verdict(judged))
     )
 
 

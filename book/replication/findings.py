@@ -44,8 +44,10 @@ def _range(values: pd.Series, form: str = "+z.1f") -> str:
 def _sure(rows: pd.DataFrame) -> str:
     above, alone = (rows["low"] > 0).sum(), (rows["seeds"] == 1).sum()
     told = f"The 95% interval lies above zero in {above or 'none'} of {len(rows)} settings"
-    if alone in (0, len(rows)):
-        return f"{told}." + " Each setting has only one seed." * bool(alone)
+    if not alone:
+        return f"{told}."
+    if alone == len(rows):
+        return f"{told}. Each setting has only one seed."
     return f"{told}. Of the {len(rows)}, {alone} {'has' if alone == 1 else 'have'} only one seed."
 
 
