@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from replication.study import Setup, study_runs
+from replication.study import Setup, of_main, study_runs
 from tlm.corpus.catalog import load_corpus
 from tlm.corpus.ewt import DOMAINS
 from tlm.corpus.sentence import Query, Sentence, Span, Spans, gold_spans, queries
@@ -119,10 +119,9 @@ def clearest(found: Iterable[Case], kind: str, outcome: str, most: int = 1) -> l
     return sorted((case for case in found if case.outcome(kind) == outcome), key=clutter)[:most]
 
 
-def across_domains(runs: Iterable[Run], ledger: Ledger) -> list[Case]:
-    """The cases of DistilBERT's heads on domains other than their own."""
-    own = [run for run in runs if run.source != run.target]
-    matches, pool = first_seeds(r for r in own if str(Setup.of(r)) == "DistilBERT"), read_pool()
+def cross_domain_cases(runs: Iterable[Run], ledger: Ledger) -> list[Case]:
+    """The cases of the main model's heads on domains other than their own."""
+    matches, pool = first_seeds(r for r in of_main(runs) if r.source != r.target), read_pool()
     return [case for match in matches for case in cases(match, pool, ledger)]
 
 

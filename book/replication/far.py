@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from replication.foretelling import disagreement
-from replication.study import Setup, counted
-from tlm.lm.catalog import DEFAULT_MASKED_LM
+from replication.study import MAIN, Setup, counted
 from tlm.report.gains import BOTH_DOMAINS, Match, gains, grouped, paired, shared_seeds
 from tlm.report.tables import task_name
 from tlm.study.ledger import Ledger, read_run
@@ -18,12 +17,12 @@ CORPORA = ("far", "entities")
 DISTANCES = ("unseen words (%)", "divergence (bits)", "LM's loss (nats)", "seeds disagree (%)")
 SWAP_CHECKS = ("change in source F1", "change in spans found (%)")
 # What each way of spending compute is: a condition, a language model and a profile.
-PLAIN = ("base", DEFAULT_MASKED_LM, "laptop")
+PLAIN = ("base", *MAIN)
 CHOICES = {
-    "T": ("T", DEFAULT_MASKED_LM, "laptop"),
-    "a vote": ("base-vote", DEFAULT_MASKED_LM, "recipe"),
+    "T": ("T", *MAIN),
+    "a vote": ("base-vote", MAIN.lm, "recipe"),
     "a larger LM": ("base", "FacebookAI/roberta-base", "laptop"),
-    "a trained encoder": ("base", DEFAULT_MASKED_LM, "encoder"),
+    "a trained encoder": ("base", MAIN.lm, "encoder"),
 }
 NOT_RUN = "The runs for this have not been made."
 _FIGURES = ["seeds", "control F1", "F1", "gain", "low", "high", "by seed", "unlike"]
@@ -57,11 +56,6 @@ def by_target(matches: Sequence[Match]) -> pd.DataFrame:
 def by_task(matches: Sequence[Match]) -> pd.DataFrame:
     """Each task's gain, as the mean over its pairs."""
     return _named(gains(matches, BOTH_DOMAINS, with_p=False), "condition", "control", "pairs")
-
-
-def of_one_model(rows: pd.DataFrame) -> pd.DataFrame:
-    """Those of the model that has most targets, so that a summary compares like with like."""
-    return rows[rows["LM"] == rows.groupby("LM")["target"].nunique().idxmax()]
 
 
 def in_words(means: pd.DataFrame) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from tlm.cli import log_progress
 from tlm.errors import TlmError
 from tlm.files import checkout
+from tlm.pipeline.cost import duration
 from tlm.settings import Settings
 from tlm.study.params import Params
 from tlm.study.run import Run
@@ -76,8 +77,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("make far", description="Do what the ledger lacks.")
     parser.add_argument("--dry-run", action="store_true", help="only estimate each step")
     chosen = parser.parse_args(arguments)
+    # Steps share fine-tuned models and heads, which only the first of them pays for.
+    seconds: dict[str, float] = {}
     for step in steps():
-        print(f"{step.name}. {Sweep(step.paths, step.parameters, []).summary()}", flush=True)
+        sweep = Sweep(step.paths, step.parameters, [])
+        print(f"{step.name}. {sweep.summary(after=seconds)}", flush=True)
+        seconds = sweep.seconds | seconds
+    print(f"In all, about {duration(sum(seconds.values()))} for one worker.", flush=True)
     log_progress()
     # Planned anew, since an earlier step may have made some of this one's runs.
     for step in () if chosen.dry_run else steps():

@@ -9,7 +9,7 @@ import pandas as pd
 from replication import claims, error_changes, far, foretelling, paper
 from replication.beyond import contrasts
 from replication.grid import grids
-from replication.study import PLANNED, TASKS, Setup, counted
+from replication.study import MAIN, PLANNED, TASKS, counted, of_main
 from tlm.report.display import Html, escape
 from tlm.report.gains import paired
 from tlm.study.plan import UNCHANGED
@@ -75,19 +75,17 @@ def whether_it_works(runs: Sequence[Run]) -> Finding:
 def when_it_pays(runs: Sequence[Run], points: pd.DataFrame) -> Finding:
     """`points` are from `far.distances`."""
     words = "It can pay well on unfamiliar text, but only labels can tell you where."
-    matches = paired(far.far_runs(runs, "laptop"), "base", "T")
+    matches = paired(far.far_runs(of_main(runs), MAIN.profile), "base", "T")
     if (each := far.by_target(matches)).empty:
         return Finding(words)
-    each = far.of_one_model(each)
     worst, best = (each.loc[n] for n in (each["gain"].idxmin(), each["gain"].idxmax()))
     end = "{gain:+z.1f} ({task} in {target} text, {basis})"
     ends = (end.format(**row, basis=counted(row["seeds"], "seed")) for row in (worst, best))
     verdicts = foretelling.judged(points, far.DISTANCES)
-    timed = (match for match in matches if str(Setup.of(match.run)) == best["LM"])
-    plain, adapted = pd.DataFrame(map(far.core_minutes, match) for match in timed).median()
+    plain, adapted = pd.DataFrame(map(far.core_minutes, match) for match in matches).median()
     is_foretold = bool(len(verdicts)) and (verdicts["low"] > 0).any()
     figures = (
-        f"On {counted(each['target'].nunique(), 'far target')}, with {best['LM']}, it runs from "
+        f"On {counted(each['target'].nunique(), 'far target')}, with {MAIN}, it runs from "
         f"{' to '.join(ends).replace('-', '−')}. {'A' if is_foretold else 'No'} measure of "
         f"distance foretells it. "
         f"Fine-tuning turns a run of {plain:.0f} core-minutes into {adapted:.0f}."

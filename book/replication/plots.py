@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from replication.claims import EVERYWHERE, pairs_in_words
-from replication.far import of_one_model
+from replication.study import MAIN
 from tlm.report.figures import PALETTE, Picture, extremes, panel, picture, side_by_side
 
 _GAIN = "gain in F1, with its 95% interval"
@@ -124,10 +124,9 @@ def gains_by_measure(points: pd.DataFrame, measures: Sequence[str]) -> Picture:
 
 
 def gain_by_distance(points: pd.DataFrame, measure: str) -> Picture:
-    """One model's `points`, among which the far targets that stand out are named."""
-    if points.empty:
+    """The main model's `points`, among which the far targets that stand out are named."""
+    if points.empty or (points := points[points["LM"] == str(MAIN)]).empty:
         return side_by_side([])
-    points = of_one_model(points)
     _against(axes := panel(height=2.9), points, measure)
     axes.margins(y=0.1)
     middle = np.mean(axes.get_xlim())
@@ -136,7 +135,7 @@ def gain_by_distance(points: pd.DataFrame, measure: str) -> Picture:
     for one in named.drop_duplicates("target").to_dict("records"):
         gap, side = (-6, "right") if one[measure] > middle else (6, "left")
         _note(axes, one["target"], one[measure], one["gain"], (gap, 4), ha=side)
-    axes.set_ylabel(f"gain in F1 ({points['LM'].iloc[0]})")
+    axes.set_ylabel(f"gain in F1 ({MAIN})")
     axes.set_xlabel("distance: test words unseen in training (%)")
     return picture(axes, _scatter_in_words(points, measure))
 

@@ -44,7 +44,7 @@ def with_results(readme: str, runs: Sequence[Run], points: pd.DataFrame, ledger:
     results = "".join(f"- **{one.lead}** {one.figures}\n" for one in found)
     alternative = "Each pair's gain in F1, against the share of its test words that training lacks"
     results += f'\n<img src="{FIGURE}" width="420" alt="{alternative}">\n\n'
-    case = examples.best_mended(examples.across_domains(runs, ledger))
+    case = examples.best_mended(examples.cross_domain_cases(runs, ledger))
     return filled(readme, {"results": results + (_bracketed(case) if case else "")})
 
 

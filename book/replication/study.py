@@ -29,12 +29,18 @@ class Setup(NamedTuple):
         return name if self.profile == "laptop" else f"{name}, {self.profile} heads"
 
 
-PLANNED = (Setup("bilm", "laptop"), Setup(DEFAULT_MASKED_LM, "laptop"))
+# A summary speaks of this one alone, so that it compares like with like.
+MAIN = Setup(DEFAULT_MASKED_LM, "laptop")
+PLANNED = (Setup("bilm", "laptop"), MAIN)
 
 
 def study_runs(ledger: Ledger | None = None) -> list[Run]:
     """The current runs of the study, without their predicted spans."""
     return [run for run in (ledger or Ledger()).current(with_spans=False) if run.is_in_study]
+
+
+def of_main(runs: Iterable[Run]) -> list[Run]:
+    return [run for run in runs if Setup.of(run) == MAIN]
 
 
 def setups(runs: Iterable[Run], planned: Sequence[Setup] = PLANNED) -> list[Setup]:

@@ -55,7 +55,7 @@ def test_each_sentences_spans_give_the_counts_that_its_run_recorded(study):
 
 
 def test_every_kind_is_shown_mended_and_broken_for_the_papers_tasks(study):
-    found = examples.across_domains(study, LEDGER)
+    found = examples.cross_domain_cases(study, LEDGER)
     for task in ("chunk", "srl"):
         for kind in KINDS:
             own = [case for case in found if case.run.task == task]

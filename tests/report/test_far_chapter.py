@@ -1,4 +1,5 @@
 import itertools
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -131,12 +132,18 @@ def test_the_encoders_profile_is_the_best_trial_on_the_sources_development_set(c
     assert best.recipe["head"] == load_profile("encoder").head_for("chunk").for_key()
 
 
-def test_every_step_is_estimated_before_any_is_run(monkeypatch):
-    calls = []
-    monkeypatch.setattr(sweep.Sweep, "__init__", lambda *_: None)
-    monkeypatch.setattr(sweep.Sweep, "summary", lambda _: calls.append("estimate"))
-    monkeypatch.setattr(sweep.Sweep, "run", lambda _: calls.append("run"))
-    far_plan.main(["--dry-run"])
-    assert calls == ["estimate"] * len(far_plan.steps())
-    far_plan.main([])
-    assert calls == ["estimate"] * 2 * len(far_plan.steps()) + ["run"] * len(far_plan.steps())
+def test_every_step_is_estimated_before_any_is_run_and_shared_work_counts_once(monkeypatch, capsys):
+    count, told = len(far_plan.steps()), []
+
+    def planned(self, paths, parameters, notebooks):
+        self.recorded, self.left = set(), set()
+        self.seconds = {"shared": 600, repr([paths, parameters]): 120}
+
+    monkeypatch.setattr(sweep.Sweep, "__init__", planned)
+    monkeypatch.setattr(sweep.Sweep, "run", lambda _: print("run"))
+    for arguments in (["--dry-run"], []):
+        far_plan.main(arguments)
+        told.append(capsys.readouterr().out.splitlines())
+    minutes = [int(re.search(r"about (\d+) min", line)[1]) for line in told[0]]
+    assert minutes == [12, *[2] * (count - 1), 10 + 2 * count]
+    assert told[1] == told[0] + ["run"] * count

@@ -89,9 +89,10 @@ def test_a_sure_gain_on_a_benchmark_belies_table_5():
 
 def test_a_distance_that_foretells_the_gain_belies_the_first_page():
     gains = {"a": 0, "b": 2, "c": 4, "d": 6, "e": 8, "f": 10, "g": 12, "h": 14}
+    names = {"corpus": "far", "lm": MASKED}
     runs = [
         replace(
-            invented_run("chunk", "weblog", t, c, 0, 70 + gain * (c == "T"), corpus="far"),
+            invented_run("chunk", "weblog", t, c, 0, 70 + gain * (c == "T"), **names),
             texts={"unseen": gain},
         )
         for t, gain in gains.items()
@@ -102,8 +103,8 @@ def test_a_distance_that_foretells_the_gain_belies_the_first_page():
     assert not found.is_supported
 
 
-def test_the_first_page_gives_the_range_of_the_model_with_most_targets():
-    gains = {("a", MASKED): 0, ("b", MASKED): 4, ("a", "bilm"): 9}
+def test_the_first_page_gives_the_range_of_the_main_model_however_many_targets_another_has():
+    gains = {("a", MASKED): 0, ("b", MASKED): 4, **{(t, "bilm"): 9 for t in "abc"}}
     runs = [
         invented_run("chunk", "weblog", t, c, 0, 70 + gain * (c == "T"), corpus="far", lm=lm)
         for (t, lm), gain in gains.items()

@@ -93,7 +93,7 @@ class Loaded:
         start, chosen = Labeller.load(self.folder, self.options.device), self.training
         start = start.only(self.options.tasks or start.tasks)
         made = Making(
-            {task: set(own.heads[0].labels) for task, own in start.heads.items()},
+            start.labels,
             "the ready labeller"
             if self.folder == READY
             else f"the labeller {self.options.labeller}",
@@ -102,9 +102,7 @@ class Loaded:
         )
         if not chosen:
             return made
-        method, source = planning.plan_adapting(
-            start, self.folder, chosen, text, disk.private_root()
-        )
+        method, source = start.adapting(self.folder, chosen, text, disk.private_root())
         learnt = f"the labels of {_corpus_of(chosen)}" if source else "its own answers"
         return replace(
             made,

@@ -45,9 +45,7 @@ class Description(Settings):
     def write(self, folder: Path) -> None:
         write_json(folder / _FILE, {"format": FORMAT, **self.model_dump(mode="json")})
 
-
-def head_folders(folder: Path) -> dict[str, list[Path]]:
-    """Where each task's heads lie in a saved labeller."""
-    numbered = (folder / f"head-{n}" for n in itertools.count())
-    sizes = Description.in_folder(folder).heads
-    return {task: [*itertools.islice(numbered, size)] for task, size in sizes.items()}
+    def head_folders(self, folder: Path) -> dict[str, list[Path]]:
+        """Where each task's heads lie in the labeller's `folder`."""
+        numbered = (folder / f"head-{n}" for n in itertools.count())
+        return {task: [*itertools.islice(numbered, size)] for task, size in self.heads.items()}

@@ -26,7 +26,7 @@ from tlm.method.annotations import (
     sentences_of,
     words_for_models,
 )
-from tlm.method.description import LM, READY, Description, Recipe, head_folders
+from tlm.method.description import LM, READY, Description, Recipe
 from tlm.method.inputs import Source
 from tlm.method.method import Method
 from tlm.method.options import Training, as_list, with_needed
@@ -59,6 +59,11 @@ class Labeller:
     @property
     def tasks(self) -> list[str]:
         return list(self.heads)
+
+    @property
+    def labels(self) -> dict[str, set[str]]:
+        """Those that each task's heads can give."""
+        return {task: set(own.heads[0].labels) for task, own in self.heads.items()}
 
     def __repr__(self) -> str:
         return f"<Labeller of {', '.join(TASKS[task].plural for task in self.tasks)}>"
@@ -102,8 +107,37 @@ class Labeller:
         text = _text(_listed(documents), self.splits_hyphens, chosen)
         with tempfile.TemporaryDirectory(prefix="tlm-") as scratch:
             self.save(saved := Path(scratch, "labeller"))
-            method, source = planning.plan_adapting(self, saved, chosen, text, Path(scratch))
+            method, source = self.adapting(saved, chosen, text, Path(scratch))
             return replace(self.continued_by(method), source=source)
+
+    def adapting(
+        self, saved: Path, options: Training, text: Text, private: Path
+    ) -> tuple[Method, Source | None]:
+        """The method that adapts this labeller, of which `saved` is a copy, to `text`.
+
+        With it comes the corpus that the heads learn from, or None if they repeat their answers.
+        """
+        corpus = self.source
+        if "corpus" in options.model_fields_set:
+            corpus, _ = planning.labelled_source(options.changed(tasks=self.tasks))
+        source = corpus or self._own_answers(text, private)
+        for name, known in self.labels.items():
+            task = TASKS[name]
+            if not (labels := task.labels(source.train)):
+                raise TlmError(f"there are no {task.plural} to go on training with; give more text")
+            if new := labels - known:
+                raise TlmError(f"the labeller never learnt the labels {', '.join(sorted(new))}")
+        return planning.plan_adapting(saved, options, source, text, private), corpus
+
+    def _own_answers(self, text: Text, private: Path) -> Source:
+        sentences = []
+        for words, labels in zip(text, self.label(text), strict=True):
+            sentence = Sentence(tuple(words))
+            for task, answers in labels.items():
+                spans = {at: answer.spans for at, answer in answers.items()}
+                sentence = TASKS[task].with_answers(sentence, spans)
+            sentences.append(sentence)
+        return Source(sentences, sentences, private)
 
     def continued_by(self, method: Method) -> Self:
         """This labeller with the models that `method` makes from it. It keeps its calibration."""
@@ -126,7 +160,7 @@ class Labeller:
         features, heads = self.features([words_for_models(w) for w in text_of(gold)]), {}
         for name, committee in self.heads.items():
             task = TASKS[name]
-            if not task.labels(gold) & set(committee.heads[0].labels):
+            if not task.labels(gold) & self.labels[name]:
                 raise TlmError(f"the gold sentences have none of this labeller's {task.plural}")
             heads[name] = committee.calibrated(features, task.queries(gold), task.gold_spans(gold))
         return replace(self, heads=heads)
@@ -193,7 +227,7 @@ class Labeller:
         with new_folder(Path(folder).expanduser()) as scratch:
             description.write(scratch)
             self.lm.save(scratch / LM)
-            for task, places in head_folders(scratch).items():
+            for task, places in description.head_folders(scratch).items():
                 for head, place in zip(self.heads[task].heads, places, strict=True):
                     save_head(head, place)
 
@@ -205,7 +239,7 @@ class Labeller:
         if not (folder / LM).is_dir():
             raise InputError(folder / LM, None, "the labeller's language model is missing")
         lm = load_lm(folder / LM, device)
-        for task, places in head_folders(folder).items():
+        for task, places in stored.head_folders(folder).items():
             line = stored.calibration.get(task)
             own = [load_head(place).to(lm.device) for place in places]
             heads[task] = Committee(own, Calibration(*line) if line else None)

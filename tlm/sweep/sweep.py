@@ -1,7 +1,7 @@
 """A sweep over params files. Its only memory is the store and the ledger, so it can be killed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -115,10 +115,11 @@ class Sweep:
         threads = int(self._workers(None)[0]["OMP_NUM_THREADS"])
         return {job.name: timing.seconds(job.work, threads) for job in self.jobs if job.work}
 
-    def summary(self) -> str:
+    def summary(self, after: Container[str] = ()) -> str:
+        """The jobs named in `after` will have been done by then, and so cost nothing."""
         words = f"Runs: {len(self.recorded)} in the ledger, {len(self.left)} left."
         if self.seconds:
-            total = duration(sum(self.seconds.values()))
+            total = duration(sum(own for name, own in self.seconds.items() if name not in after))
             return (
                 f"{words} Fine-tuning and training: about {total} for one worker of this machine."
             )

@@ -9,10 +9,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from replication import far, foretelling
+from replication.study import of_main
 from tlm.annotate.advice import FORMAT
 from tlm.evaluation.f1 import f1_of
 from tlm.files import digest_files
-from tlm.lm.catalog import DEFAULT_MASKED_LM
 from tlm.method.description import READY, Description
 from tlm.report import figures
 from tlm.study.run import Run
@@ -116,7 +116,7 @@ def findings(record: Record, runs: Sequence[Run], points: pd.DataFrame) -> Recor
         if (row["condition"], row["against"]) == (condition, "unadapted")
         and row["measure"] in ("chunks", _GIVEN)
     ]
-    matches = far.across_domains(run for run in runs if run.lm == DEFAULT_MASKED_LM)
+    matches = far.across_domains(of_main(runs))
     study = [
         _gain(row, f"{row['task']} over {far.basis(row, f'{reach} pair')}")
         for reach in ("near", "far")

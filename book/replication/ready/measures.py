@@ -1,7 +1,7 @@
 """What the model card reports: F1, how true the confidences are, and what adapting gains."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ from tlm.annotate.options import Options
 from tlm.corpus.sentence import Sentence, text_of
 from tlm.evaluation.documents import document_sizes
 from tlm.evaluation.significance import gain_interval
-from tlm.method.description import Description
 from tlm.method.labeller import Labeller
 from tlm.registry import TASKS
 from tlm.tasks.calibration import is_repeated
@@ -23,12 +22,8 @@ BINS = 10
 Row = dict[str, Any]
 
 
-def _tasks(tasks: Iterable[str], gold: Sequence[Sentence]) -> set[str]:
-    return {task for task in tasks if TASKS[task].labels(gold)}
-
-
 def f1_rows(labeller: Labeller, gold: Sequence[Sentence]) -> Iterator[Row]:
-    tasks = _tasks(labeller.tasks, gold)
+    tasks = scores.scorable(gold, labeller.labels)
     for measure, counts in scores.counts(labeller.only(tasks), gold, tasks).items():
         # F1 is the gain over a labeller that marks nothing.
         _, low, high, _ = gain_interval(counts * [1, 0, 0], counts, documents=document_sizes(gold))
@@ -64,7 +59,7 @@ def reliability(labeller: Labeller, gold: Sequence[Sentence]) -> Iterator[Row]:
 
 def adapting_rows(folder: Path, options: dict[str, Any], gold: Sequence[Sentence]) -> Iterator[Row]:
     """The gains of ``tlm annotate --adapt`` over the labeller as it was, and over its control."""
-    tasks = _tasks(Description.in_folder(folder).heads, gold)
+    tasks = scores.scorable(gold, Labeller.load(folder).labels)
     making = Loaded(Options(adapt=True, tasks=tuple(tasks), **options), folder).making(
         text_of(gold)
     )
