@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from replication.foretelling import disagreement
-from replication.study import MAIN, Setup, counted
-from tlm.report.gains import BOTH_DOMAINS, Match, gains, grouped, paired, shared_seeds
+from replication.study import Setup, counted
+from tlm.report.gains import BOTH_DOMAINS, Match, gains, grouped, paired
 from tlm.report.tables import task_name
 from tlm.study.ledger import Ledger, read_run
 from tlm.study.run import Run
@@ -16,14 +16,8 @@ from tlm.study.run import Run
 CORPORA = ("far", "entities")
 DISTANCES = ("unseen words (%)", "divergence (bits)", "LM's loss (nats)", "seeds disagree (%)")
 SWAP_CHECKS = ("change in source F1", "change in spans found (%)")
-# What each way of spending compute is: a condition, a language model and a profile.
-PLAIN = ("base", *MAIN)
-CHOICES = {
-    "T": ("T", *MAIN),
-    "a vote": ("base-vote", MAIN.lm, "recipe"),
-    "a larger LM": ("base", "FacebookAI/roberta-base", "laptop"),
-    "a trained encoder": ("base", MAIN.lm, "encoder"),
-}
+# The plan's aim for the recipe: this mean gain on so many tasks, with intervals above zero.
+_AIM, _TASKS_AIMED_AT = 2.0, 2
 NOT_RUN = "The runs for this have not been made."
 _FIGURES = ["seeds", "control F1", "F1", "gain", "low", "high", "by seed", "unlike"]
 
@@ -58,15 +52,18 @@ def by_task(matches: Sequence[Match]) -> pd.DataFrame:
     return _named(gains(matches, BOTH_DOMAINS, with_p=False), "condition", "control", "pairs")
 
 
-def in_words(means: pd.DataFrame) -> str:
-    """The rows of `by_task`, a sentence each."""
-    if means.empty:
-        return NOT_RUN
-    sentence = (
-        "For {task} with {LM}, {condition} gains {gain:+.1f} F1 over {control} ({low:+.1f} to "
-        "{high:+.1f}), in the mean of {basis}."
+def against_aim(means: pd.DataFrame) -> str:
+    """Whether the recipe's rows of `by_task` reach the aim."""
+    aim = (
+        f"The aim was a mean gain of {_AIM:+.1f} F1 on {_TASKS_AIMED_AT} of the three tasks, with "
+        "an interval above zero."
     )
-    return " ".join(sentence.format(**row, basis=basis(row)) for row in means.to_dict("records"))
+    if means.empty:
+        return aim
+    reached = means[(means["gain"] >= _AIM) & (means["low"] > 0)]["task"]
+    verdict = "It is met" if len(reached) >= _TASKS_AIMED_AT else "It is missed"
+    told = f"{aim} {verdict}: that holds for {' and '.join(reached) or 'no task'}"
+    return f"{told}{', and one seed is no verdict' * bool((means['seeds'] == 1).any())}."
 
 
 def basis(row: Any, pair: str = "pair") -> str:
@@ -142,21 +139,3 @@ def _place(run: Run) -> tuple[Any, ...]:
 def core_minutes(run: Run) -> float:
     """All of its stages, as if nothing had been stored."""
     return sum(stage["seconds"] * stage["threads"] for stage in run.stages) / 60
-
-
-def choices(runs: Iterable[Run]) -> pd.DataFrame:
-    """What each of `CHOICES` gains and costs, on the pairs and seeds that have them all."""
-    found: dict[tuple[Any, ...], dict[tuple[str, ...], Run]] = {}
-    for run in runs:
-        found.setdefault(_place(run)[:-1], {})[run.condition, run.lm, run.profile] = run
-    whole = [own for own in found.values() if own.keys() >= {PLAIN, *CHOICES.values()}]
-    rows = []
-    for name, choice in CHOICES.items():
-        matches = [Match(own[PLAIN], own[choice]) for own in whole]
-        for cells in grouped(matches, BOTH_DOMAINS):
-            seeds = shared_seeds(cells.values())
-            used = [by_seed[seed] for by_seed in cells.values() for seed in seeds]
-            for row in by_task(used).drop(columns=["LM", "condition"]).to_dict("records"):
-                minutes = np.mean([core_minutes(match.run) for match in used])
-                rows.append({"choice": name, "core-minutes": minutes, **row})
-    return pd.DataFrame(rows)

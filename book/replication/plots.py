@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from replication.choices import CHOICES, HOUR, MINUTES
 from replication.claims import EVERYWHERE, pairs_in_words
 from replication.study import MAIN
 from tlm.report.figures import PALETTE, Picture, extremes, panel, picture, side_by_side
@@ -141,16 +142,17 @@ def gain_by_distance(points: pd.DataFrame, measure: str) -> Picture:
 
 
 def gains_by_cost(choices: pd.DataFrame) -> Picture:
-    """From `far.choices`: a panel for each task."""
+    """From `choices.table`: a panel for each task."""
     shown = []
     for task, own in choices.groupby("task") if len(choices) else ():
         axes = panel(str(task), 3.2)
         axes.axhline(0, **_ZERO)
-        axes.axvline(60, **_ZERO, linestyle=":", label="one hour")
-        for n, one in enumerate(own.to_dict("records")):
-            point = one["core-minutes"], one["gain"], one["high"] - one["gain"]
-            axes.errorbar(*point, fmt="os^D"[n], label=one["choice"])
-        axes.set(xlabel="core-minutes", xlim=0, ylabel=_GAIN)
+        axes.axvline(HOUR, **_ZERO, linestyle=":", label="one hour")
+        for one in own.to_dict("records"):
+            n = list(CHOICES).index(one["choice"])
+            point = one[MINUTES], one["gain"], one["high"] - one["gain"]
+            axes.errorbar(*point, fmt="os^Dv"[n], color=PALETTE[n], label=one["choice"])
+        axes.set(xlabel=MINUTES, xlim=0, ylabel=_GAIN)
         told = extremes(own.set_index("choice")["gain"])
         shown.append(picture(axes, f"each choice's gain against its cost. The gains lie {told}."))
     return side_by_side(shown)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from invented_study import invented_run
-from replication import far, far_plan, foretelling, plots, trials
+from replication import choices, far, far_plan, foretelling, plots, trials
+from replication.study import MAIN
 from support import ROOT
 
 from tlm.corpus.sentence import Span
@@ -17,7 +18,7 @@ from tlm.study.ledger import Ledger
 from tlm.study.plan import Plan
 from tlm.sweep import sweep
 
-MASKED = far.PLAIN[1]
+MASKED = MAIN.lm
 
 
 def run(target, condition, f1, seed=0, source="weblog", **others):
@@ -67,14 +68,32 @@ def test_distances_are_those_of_the_base_runs_on_pairs_across_domains():
     assert drawn.axes[3].lines[1].get_xydata().tolist() == [[50, pytest.approx(2)]]
 
 
-def test_a_targets_gain_is_the_mean_of_its_sources_and_the_words_follow():
+def test_a_targets_gain_is_the_mean_of_its_sources_and_a_tasks_that_of_its_pairs():
     f1 = {("weblog", "law"): 71, ("reviews", "law"): 73, ("weblog", "court"): 78}
     runs = [run(t, c, f1[s, t] if c == "T" else 70, source=s) for s, t in f1 for c in ("base", "T")]
     each = far.by_target(paired(runs)).set_index("target")["gain"]
     assert each.to_dict() == pytest.approx({"law": 2, "court": 8})
-    words = far.in_words(far.by_task(paired(runs)))
-    assert "T gains +4.0 F1 over base" in words
-    assert words.endswith("3 pairs and 1 seed.")
+    (mean,) = far.by_task(paired(runs)).to_dict("records")
+    assert (mean["gain"], far.basis(mean)) == (pytest.approx(4), "3 pairs and 1 seed")
+
+
+@pytest.mark.parametrize(
+    "roles, seeds, verdict",
+    [
+        ((2.0, 0.1), 3, "It is met: that holds for entities and roles."),
+        (
+            (2.0, 0.1),
+            1,
+            "It is met: that holds for entities and roles, and one seed is no verdict.",
+        ),
+        ((1.9, 1.0), 3, "It is missed: that holds for entities."),
+        ((5.0, 0.0), 3, "It is missed: that holds for entities."),
+    ],
+)
+def test_the_aim_needs_two_tasks_with_a_large_and_sure_gain(roles, seeds, verdict):
+    rows = [("chunks", 1, 0.5), ("entities", 4, 2), ("roles", *roles)]
+    means = pd.DataFrame(rows, columns=["task", "gain", "low"]).assign(seeds=seeds)
+    assert far.against_aim(means).endswith(verdict)
 
 
 def test_a_swaps_checks_use_the_source_and_the_number_of_spans():
@@ -89,17 +108,34 @@ def test_thresholds_are_shown_only_where_all_four_runs_exist():
     assert far.precision_and_recall(runs).set_index("condition")["F1"].to_dict() == f1
 
 
-def test_the_uses_of_an_hour_are_compared_on_the_pairs_that_have_them_all():
-    stages = [{"stage": "embed", "seconds": 90, "threads": 2}]
+def chosen_runs(names, seconds=90):
+    """The nth choice gains n points, and takes n stages of so many seconds on two threads."""
+    stages = [{"stage": "embed", "seconds": seconds, "threads": 2}]
     runs = [run("law", "base", 70), run("court", "base", 10), run("court", "T", 90)]
-    for n, (condition, lm, profile) in enumerate(far.CHOICES.values(), 1):
-        own = run("law", condition, 70 + n, lm=lm, profile=profile)
-        runs.append(replace(own, stages=stages * n))
-    found = far.choices(runs)
-    assert found["choice"].tolist() == list(far.CHOICES)
-    np.testing.assert_allclose(found[["gain", "core-minutes"]], [[n, 3 * n] for n in (1, 2, 3, 4)])
+    for n, name in enumerate(names, 1):
+        condition, lm, profile = choices.CHOICES[name]
+        runs.append(
+            replace(run("law", condition, 70 + n, lm=lm, profile=profile), stages=stages * n)
+        )
+    return runs
+
+
+def test_the_uses_of_an_hour_are_compared_on_the_pairs_that_have_them_all():
+    found = choices.table(chosen_runs(choices.CHOICES))
+    assert found["choice"].tolist() == list(choices.CHOICES)
+    np.testing.assert_allclose(found[["gain", "core-minutes"]], [[n, 3 * n] for n in range(1, 6)])
     (axes,) = plots.gains_by_cost(found).axes
     assert axes.containers[3][0].get_xydata().tolist() == [[12, pytest.approx(4)]]
+    assert choices.in_words(found).endswith("chunks, a trained encoder (+5.0 F1 in 15 minutes).")
+
+
+def test_the_best_use_of_an_hour_fits_in_it_and_choices_not_run_are_named():
+    found = choices.table(chosen_runs(["T", "a vote", "the recipe"], seconds=750))
+    assert found["gain"].tolist() == pytest.approx([1, 2, 3])
+    assert choices.in_words(found).endswith(
+        "for chunks, a vote (+2.0 F1 in 50 minutes). "
+        "Not yet run on every task: a larger LM, a trained encoder."
+    )
 
 
 @pytest.fixture(scope="module")

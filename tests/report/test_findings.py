@@ -8,13 +8,14 @@ import pytest
 from invented_study import invented_run, invented_study
 from replication import claims, error_changes, far, findings, trials
 from replication.benchmarks import benchmark_gains
+from replication.study import MAIN
 from support import ROOT
 
 from tlm.files import read_json
 from tlm.study.ledger import Ledger
 
 BOOK = ROOT / "book"
-LEDGER, MASKED = Ledger(BOOK / "results"), far.PLAIN[1]
+LEDGER, MASKED = Ledger(BOOK / "results"), MAIN.lm
 FROM_RUNS = {
     "works": findings.whether_it_works,
     "pays": lambda runs: findings.when_it_pays(runs, far.distances(runs, LEDGER)),
