@@ -7,10 +7,11 @@ import pytest
 from support import shared
 
 from tlm.cli import main
-from tlm.corpus.detect import read_any
+from tlm.corpus.detect import read_any, read_labelled
 from tlm.corpus.sentence import count
 from tlm.corpus.tags import Columns
 from tlm.errors import InputError
+from tlm.evaluation.documents import document_sizes
 
 WORDS = [("Ann", "Lee", "saw", "#1", "Rome", "."), ("#", "left", ".")]
 IOB2 = "B-PER I-PER O O B-LOC O O O O"
@@ -60,6 +61,48 @@ def test_words_and_entities_are_found_in_any_column(tmp_path, layout):
     assert [(s.words, s.layers["entity"]) for s in found] == list(zip(WORDS, ENTITIES, strict=True))
     own = [tuple((n, n, "NP") for n in range(len(words))) for words in WORDS]
     assert [s.chunks for s in found] == (own if "B-NP" in LAYOUTS[layout][2] else ENTITIES)
+
+
+# What opens the nth document, and a row of it.
+DOCUMENTS = {
+    "CoNLL-2003": ("-DOCSTART- -X- O\n\n", "{word} NN {tag}"),
+    "no blank line": ("-DOCSTART- -X- O\n", "{word} NN {tag}"),
+    "a numbered mark": ("1 -DOCSTART- O\n\n", "{n} {word} {tag}"),
+    "CoNLL-U": ("# newdoc id = d{d}\n# sent_id = 1\n", "{n}\t{word}\t{tag}"),
+    "CoNLL-U, unnamed": ("# newdoc\n", "{n}\t{word}\t{tag}"),
+    "HIPE": ("# hipe2022:document_id = d{d}\n", "{word}\t{tag}\t_"),
+    "names in the rows": ("", "d{d} {n} {word} NN {tag}"),
+}
+
+
+def documents(opening, row, sizes):
+    tagged = list(enumerate(zip(WORDS[0], IOB2.split(), strict=False), 1))
+    return "".join(
+        opening.format(d=d)
+        + size
+        * ("".join(row.format(d=d, n=n, word=w, tag=t) + "\n" for n, (w, t) in tagged) + "\n")
+        for d, size in enumerate(sizes)
+    )
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("layout", DOCUMENTS)
+def test_the_documents_that_a_file_marks_are_kept_for_resampling(tmp_path, layout, ending):
+    found = read(tmp_path, documents(*DOCUMENTS[layout], [2, 1, 3]).replace("\n", ending))
+    assert document_sizes(found) == [2, 1, 3]
+    assert {(s.words, s.layers["entity"]) for s in found} == {(WORDS[0], ENTITIES[0])}
+
+
+@pytest.mark.parametrize("layout", ["CoNLL-2003", "a numbered mark", "names in the rows"])
+def test_one_mark_or_name_for_a_whole_file_joins_no_sentences(tmp_path, layout):
+    assert document_sizes(read(tmp_path, documents(*DOCUMENTS[layout], [3]))) == [1, 1, 1]
+
+
+def test_unnamed_documents_of_two_files_stay_apart_and_a_hashtag_opens_none(tmp_path):
+    for name in "ab":
+        text = documents("# newdoc\n", "{word}\t{tag}", [2]).replace("#1", "#newdoc")
+        (tmp_path / name).write_text(text)
+    assert document_sizes(read_labelled(tmp_path)) == [2, 2]
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
@@ -141,3 +184,10 @@ def test_public_corpora_have_the_counts_of_an_independent_reading(tmp_path):
             [s for file in read_any(next(tmp_path.rglob(pattern))) for s in file.sentences]
         )
         assert (found["sentences"], found["tokens"], found["chunks"])[: len(expected)] == expected
+
+
+@pytest.mark.parametrize("text", ["", "\n \n", "# a comment\n"])
+def test_a_labelled_file_with_no_sentence_says_so(tmp_path, text):
+    (tmp_path / "gold").write_text(text)
+    with pytest.raises(InputError, match="gold: no sentences"):
+        read_labelled(tmp_path / "gold")

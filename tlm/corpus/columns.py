@@ -14,7 +14,10 @@ from tlm.errors import InputError
 
 # Not str.split(): a no-break space belongs to its word.
 _FIELD = re.compile(r"[^ \t]+")
-BOUNDARY_MARKERS = {"-X-", "-DOCSTART-"}
+DOCUMENT_START = "-DOCSTART-"
+BOUNDARY_MARKERS = {"-X-", DOCUMENT_START}
+# CoNLL-U's comment, whose name may be left out, and that of the HIPE corpora.
+_NEW_DOCUMENT = re.compile(r"# newdoc\s*$|# ?(?:newdoc id|hipe2022:document_id) *=(.*)")
 _MASKED_WORD = "[WORD]"
 # `(A0*` opens a span, `*)` closes one, and some systems write `(A0)` for `(A0*)`.
 BRACKET_CELL = re.compile(
@@ -31,6 +34,7 @@ class Block:
     path: Path | str
     lines: tuple[int, ...]
     rows: tuple[list[str], ...]
+    document: str = ""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -95,22 +99,33 @@ def split_fields(line: str) -> list[str]:
     return _FIELD.findall(line)
 
 
+def _document_opened_by(line: str) -> str | None:
+    """Its name, which may be empty, or None if the line opens no document."""
+    if found := _NEW_DOCUMENT.match(line):
+        return (found[1] or "").strip()
+    return "" if DOCUMENT_START in line and DOCUMENT_START in split_fields(line) else None
+
+
 def parse_blocks(
     lines: Iterable[str], path: Path | str, split: Callable[[str], list[str] | None] = split_fields
 ) -> Iterator[Block]:
     """Group lines into sentences. `split` returns None for a line to pass over."""
     numbers: list[int] = []
     rows: list[list[str]] = []
+    document = ""
 
     def finished() -> Iterator[Block]:
         if rows:
-            block = Block(path, tuple(numbers), tuple(rows))
+            block = Block(path, tuple(numbers), tuple(rows), document)
             block.require_rectangle()
             yield block
         numbers.clear()
         rows.clear()
 
     for number, line in enumerate(lines, 1):
+        if (name := _document_opened_by(line)) is not None:
+            yield from finished()
+            document = name or f"{path}:{number}"
         fields = split(line) if line.strip() else []
         if fields is None:
             continue

@@ -157,7 +157,8 @@ def read_labelled(path: Path | str, told: Columns = AS_FOUND) -> list[Sentence]:
     if path.is_dir():
         files = read_any(path, told)
     else:
-        format = detect_format(path, told, is_declared=True)
+        if (format := detect_format(path, told, is_declared=True)) == TEXT:
+            raise InputError(path, None, "no sentences")
         files = [read_file(path, format)] if format.is_labelled else []
     sentences = [sentence for file in files for sentence in file.sentences]
     if not any(s.chunks or s.propositions for s in sentences):

@@ -1,7 +1,6 @@
 """The corpus ``entities``: people, organisations and places in the web and five other domains."""
 
 import itertools
-import re
 from collections.abc import Iterator
 
 from tlm.corpus.corpus import Domain
@@ -41,7 +40,6 @@ _SPELLINGS = {
     "LOC": "LOC loc location country",
 }
 _TYPES = {name: own for own, names in _SPELLINGS.items() for name in names.split()}
-_NEW_DOCUMENT = re.compile(r"# (?:newdoc id|hipe2022:document_id) = (.+)")
 _ONE_DOCUMENT_HELD_OUT_IN = 5
 
 
@@ -62,9 +60,7 @@ def _sentences(mirror: Mirror, file: str) -> Iterator[Sentence]:
     stream, path = mirror.open(file)
     lines = list(stream)
     layout = find_layout(lines, path, Columns())[0]
-    starts = {n: found[1] for n, line in enumerate(lines) if (found := _NEW_DOCUMENT.match(line))}
-    for start, end in itertools.pairwise([*sorted({0, *starts}), len(lines)]):
-        for one in layout.parse(lines[start:end], path):
-            known = (span for span in one.layers["entity"] if span.label in _TYPES)
-            spans = tuple(span._replace(label=_TYPES[span.label]) for span in known)
-            yield Sentence(one.words, document=starts.get(start, ""), layers={"entity": spans})
+    for one in layout.parse(lines, path):
+        known = (span for span in one.layers["entity"] if span.label in _TYPES)
+        spans = tuple(span._replace(label=_TYPES[span.label]) for span in known)
+        yield Sentence(one.words, document=one.document, layers={"entity": spans})

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from tlm.corpus.columns import BOUNDARY_MARKERS, Block, parse_blocks, split_fields
+from tlm.corpus.columns import BOUNDARY_MARKERS, DOCUMENT_START, Block, parse_blocks, split_fields
 from tlm.corpus.sentence import Sentence, Span, Spans
 from tlm.errors import InputError, unknown
 
@@ -53,6 +53,7 @@ class Layout:
     """Columns count from 0. `tags` are all that hold tags, and `unusual` need `_usual_tag`.
 
     One column may give both `chunks` and `entities`, since a chunker can learn any labels.
+    `documents` says what tells them apart: lines that open one, a name in every row, or nothing.
     """
 
     width: int = 1
@@ -63,6 +64,7 @@ class Layout:
     unusual: frozenset[int] = frozenset()
     is_numbered: bool = False
     header: tuple[str, ...] = ()
+    documents: Literal["lines", "rows", None] = "lines"
 
     def fields(self, line: str) -> list[str]:
         """Tabs let a word hold spaces, yet some files mix them with spaces between columns."""
@@ -84,7 +86,7 @@ class Layout:
     def blocks(self, lines: Iterable[str], path: Path | str) -> Iterator[Block]:
         for block in parse_blocks(lines, path, self._row):
             block.require_rectangle(self.width)
-            if block.column(self.word) != ["-DOCSTART-"]:
+            if block.column(self.word) != [DOCUMENT_START]:
                 yield block
 
     def spans(self, block: Block, column: int) -> Spans:
@@ -107,7 +109,8 @@ class Layout:
         spans = {n: self.spans(block, n) for n in {self.chunks, self.entities} if n is not None}
         chunks = None if self.chunks is None else spans[self.chunks]
         layers = {} if self.entities is None else {_ENTITY: spans[self.entities]}
-        return Sentence(block.words(self.word), chunks, layers=layers)
+        document = {"lines": block.document, "rows": block.rows[0][0], None: ""}[self.documents]
+        return Sentence(block.words(self.word), chunks, document=document, layers=layers)
 
     def parse(self, lines: Iterable[str], path: Path | str) -> Iterator[Sentence]:
         return map(self.sentence, self.blocks(lines, path))
@@ -163,6 +166,7 @@ def find_layout(
 ) -> tuple[Layout, list[tuple[str, ...]], bool]:
     """From the first lines: the layout, its columns' cells, and whether its rows are even."""
     sample = [line for line in itertools.islice(lines, LINES_EXAMINED) if line.strip()]
+    starts = sum(DOCUMENT_START in line for line in sample)
     sample = [line for line in sample if split_fields(line)[0] not in BOUNDARY_MARKERS]
     # A hashtag is a word, but where there are other rows, they show the layout.
     if not (sample := [line for line in sample if not line.startswith("#")] or sample):
@@ -194,6 +198,8 @@ def find_layout(
     phrases = [n for n in shares if shares[n] > 0.5][-1:]
     # Further columns of entities hold inner or figurative ones.
     entities = [n for n in shares if shares[n] <= 0.5][:1]
+    follows_a_number = word > 1 and _share(_NUMBER.fullmatch, cells[word - 1]) >= _NEARLY_ALL
+    has_names = follows_a_number and 0 not in usual and len(set(cells[0])) > 1
     layout = replace(
         layout,
         word=word,
@@ -202,5 +208,7 @@ def find_layout(
         entities=next(iter(entities), None),
         unusual=frozenset(tags) - set(usual),
         is_numbered=word > 0 and _share(_NUMBER.fullmatch, cells[0]) >= _NEARLY_ALL,
+        # Tools for labelling write one -DOCSTART- above a whole export.
+        documents="rows" if has_names else None if starts == 1 else "lines",
     )
     return layout, cells, is_even
