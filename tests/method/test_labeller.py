@@ -161,3 +161,8 @@ def test_a_damaged_or_newer_folder_is_named(labeller, tmp_path, name, content, m
     (tmp_path / "saved" / name).write_text(content)
     with pytest.raises(TlmError, match=message):
         tlm.load(tmp_path / "saved")
+
+
+def test_a_task_that_the_corpus_lacks_is_refused_with_one_that_has_it():
+    with pytest.raises(TlmError, match="'entity' on; the corpus 'entities' has some"):
+        Labeller.train("sample", tasks="entity")

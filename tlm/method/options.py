@@ -14,7 +14,7 @@ from tlm.corpus.tags import Columns
 from tlm.errors import TlmError, unknown
 from tlm.lm.catalog import DEFAULT_MASKED_LM
 from tlm.method.profiles import Profile, load_profile
-from tlm.registry import CONDITIONS, LM_KINDS, TASKS, Registry, load_plugin
+from tlm.registry import CONDITIONS, CORPORA, LM_KINDS, TASKS, Registry, load_plugin
 from tlm.settings import Settings
 
 GROUPS = ("head", "finetuning", "continuation", "sentences")
@@ -133,7 +133,9 @@ class Training(MethodSettings):
         usable = [name for name, task in TASKS.items() if task.labels(train) and task.labels(dev)]
         for name in self.tasks or usable or [next(iter(TASKS))]:
             if name not in usable:
-                raise TlmError(f"{self.corpus} has too few labels to train and check {name!r} on")
+                cause = f"{self.corpus} has too few labels to train and check {name!r} on"
+                others = [n for n, own in CORPORA.items() if name in own.tasks and n != self.corpus]
+                raise TlmError(cause + "".join(f"; the corpus {n!r} has some" for n in others[:1]))
         return Domain(train, dev, []), with_needed(self.tasks or _distinct(usable, train))
 
 
