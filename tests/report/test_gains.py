@@ -103,8 +103,10 @@ def test_a_mean_over_pairs_has_the_seeds_that_all_have():
     assert rows(excess, "gain") == [[4]]
 
 
-def test_documents_are_resampled_if_either_run_knows_them():
-    base, adapted = run("base", 50), replace(run("T", 55), documents=[50] * 4)
+@pytest.mark.parametrize("unknown", [[], [1] * 200])
+def test_documents_are_resampled_if_either_run_knows_them(unknown):
+    base = replace(run("base", 50), documents=unknown)
+    adapted = replace(run("T", 55), documents=[50] * 4)
     gained = gains(paired([base, adapted]))
     expected = gain_interval(base.counts, adapted.counts, documents=[50] * 4)
     assert gained["low"][0] == pytest.approx(expected.low)

@@ -163,7 +163,9 @@ def _term(by_seed: Sequence[Match], weight: float) -> Term:
     rows = (row for match in by_seed for run in match for row in run.counts)
     counts = np.fromiter(itertools.chain.from_iterable(rows), np.float32)
     first, second = counts.reshape(len(by_seed), 2, -1, 3).swapaxes(0, 1)
-    documents = max((run.documents for match in by_seed for run in match), key=len)
+    # A run that did not know the documents has none, or one for each sentence.
+    known = (run.documents for match in by_seed for run in match if run.documents)
+    documents = min(known, key=len, default=[])
     return Term(first, second, by_seed[0].run.target, weight, documents)
 
 
