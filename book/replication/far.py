@@ -1,5 +1,6 @@
 """The tables of the chapter on far domains."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -130,6 +131,13 @@ def precision_and_recall(runs: Sequence[Run]) -> pd.DataFrame:
     if not rows:
         return pd.DataFrame()
     return pd.DataFrame(rows).groupby(["task", "LM", "condition"], sort=False).mean().reset_index()
+
+
+def frozen_and_trained(runs: Iterable[Run]) -> list[Match]:
+    """T with base, with the encoder frozen and trained, on the pairs and seeds that have both."""
+    matches = paired(far_runs(runs, "laptop", "encoder"), "base", "T")
+    places = Counter(_place(match.run) for match in matches)
+    return [match for match in matches if places[_place(match.run)] == 2]
 
 
 def _place(run: Run) -> tuple[Any, ...]:

@@ -148,7 +148,7 @@ def gains_by_cost(choices: pd.DataFrame) -> Picture:
         axes = panel(str(task), 3.2)
         axes.axhline(0, **_ZERO)
         axes.axvline(HOUR, **_ZERO, linestyle=":", label="one hour")
-        for one in own.to_dict("records"):
+        for one in own.dropna(subset=MINUTES).to_dict("records"):
             n = list(CHOICES).index(one["choice"])
             point = one[MINUTES], one["gain"], one["high"] - one["gain"]
             axes.errorbar(*point, fmt="os^Dv"[n], color=PALETTE[n], label=one["choice"])

@@ -126,16 +126,58 @@ def test_the_uses_of_an_hour_are_compared_on_the_pairs_that_have_them_all():
     np.testing.assert_allclose(found[["gain", "core-minutes"]], [[n, 3 * n] for n in range(1, 6)])
     (axes,) = plots.gains_by_cost(found).axes
     assert axes.containers[3][0].get_xydata().tolist() == [[12, pytest.approx(4)]]
-    assert choices.in_words(found).endswith("chunks, a trained encoder (+5.0 F1 in 15 minutes).")
+    assert choices.in_words(found).startswith(
+        "For chunks, a trained encoder gains most (+5.0 F1 in 15 minutes, over 1 pair and 1 seed)"
+    )
 
 
 def test_the_best_use_of_an_hour_fits_in_it_and_choices_not_run_are_named():
     found = choices.table(chosen_runs(["T", "a vote", "the recipe"], seconds=750))
     assert found["gain"].tolist() == pytest.approx([1, 2, 3])
-    assert choices.in_words(found).endswith(
-        "for chunks, a vote (+2.0 F1 in 50 minutes). "
-        "Not yet run on every task: a larger LM, a trained encoder."
-    )
+    assert found["place"].tolist()[1:] == ["best", "over the hour"]
+    told = choices.in_words(found)
+    assert told.startswith("For chunks, a vote gains most (+2.0 F1 in 50 minutes,")
+    assert told.endswith("on one kind of machine: a larger LM, a trained encoder.")
+
+
+def test_a_choice_is_behind_only_if_the_best_ones_own_lead_over_it_is_sure():
+    # The base swings, so every gain over it is unsure. The recipe's lead over T is steady.
+    f1 = {"T": (71, 71, 71), "a vote": (79, 70, 76), "the recipe": (77, 77, 77)}
+    runs = [run("law", "base", own, seed) for seed, own in enumerate((50, 70, 75))]
+    for name, by_seed in f1.items():
+        condition, lm, profile = choices.CHOICES[name]
+        runs += [run("law", condition, own, n, profile=profile) for n, own in enumerate(by_seed)]
+    found = choices.table(runs)
+    assert (found["low"] < 0).all()
+    assert found["place"].tolist() == ["behind", "close", "best"]
+    assert "3 seeds), but not surely more than a vote." in choices.in_words(found)
+
+
+def test_costs_come_from_one_kind_of_machine_whichever_seeds_ran_on_it():
+    def on(precision, minutes, name, seed):
+        condition, lm, profile = choices.CHOICES.get(name, choices.PLAIN)
+        stage = {"stage": "train", "seconds": 60 * minutes, "threads": 1, "device": "a"}
+        made = run("law", condition, 70 + minutes, seed, lm=lm, profile=profile)
+        return replace(made, stages=[stage | {"training_precision": precision}])
+
+    runs = [on("float32", 5, "base", 0), on("float32", 20, "T", 0), on("float32", 9, "a vote", 0)]
+    runs += [on("bfloat16", 3, "a larger LM", 0), on("bfloat16", 12, "a trained encoder", 0)]
+    runs += [on("bfloat16", 8, "T", 4)]
+    found = choices.table(runs).set_index("choice")
+    np.testing.assert_equal(found["core-minutes"].tolist(), [8, np.nan, 3, 12])
+    assert found.loc["T", ["gain", "place"]].tolist() == [pytest.approx(15), "best"]
+    assert choices.in_words(found.reset_index()).endswith("machine: a vote, the recipe.")
+
+
+def test_a_trained_encoders_gain_stands_beside_the_frozen_ones_on_the_same_pairs_and_seeds():
+    gains = {("law", 0, "laptop"): 4, ("law", 0, "encoder"): 1, ("law", 1, "laptop"): 9}
+    gains |= {("court", 0, "laptop"): 9, ("essays", 0, "encoder"): 9}
+    runs = [
+        run(target, condition, 70 + gain * (condition == "T"), seed, profile=profile)
+        for (target, seed, profile), gain in gains.items()
+        for condition in ("base", "T")
+    ]
+    assert far.by_task(far.frozen_and_trained(runs))["gain"].tolist() == pytest.approx([4, 1])
 
 
 @pytest.fixture(scope="module")
