@@ -145,7 +145,7 @@ def test_a_choice_is_behind_only_if_the_best_ones_own_lead_over_it_is_sure():
     f1 = {"T": (71, 71, 71), "a vote": (79, 70, 76), "the recipe": (77, 77, 77)}
     runs = [run("law", "base", own, seed) for seed, own in enumerate((50, 70, 75))]
     for name, by_seed in f1.items():
-        condition, lm, profile = choices.CHOICES[name]
+        condition, _, profile = choices.CHOICES[name]
         runs += [run("law", condition, own, n, profile=profile) for n, own in enumerate(by_seed)]
     found = choices.table(runs)
     assert (found["low"] < 0).all()
