@@ -36,8 +36,16 @@ class Finding:
         return Html(f'<p class="finding"><b>{escape(self.lead)}</b> {escape(self.figures)}</p>')
 
 
-def _range(values: pd.Series, form: str = "+z.1f") -> str:
+def from_to(values: pd.Series, form: str = "+z.1f") -> str:
     ends = dict.fromkeys(format(value, form) for value in (values.min(), values.max()))
+    return " to ".join(ends).replace("-", "−")
+
+
+def extremes(each: pd.DataFrame) -> str:
+    """The least and the greatest gain among the rows of `far.by_target`."""
+    end = "{gain:+z.1f} ({task} in {target} text, {basis})"
+    rows = (each.loc[n] for n in (each["gain"].idxmin(), each["gain"].idxmax()))
+    ends = (end.format(**row, basis=counted(row["seeds"], "seed")) for row in rows)
     return " to ".join(ends).replace("-", "−")
 
 
@@ -65,7 +73,7 @@ def whether_it_works(runs: Sequence[Run]) -> Finding:
         return Finding(words)
     printed = pd.concat(map(paper.by_pair, TASKS)).query("source != target")["gain"].mean()
     figures = (
-        f"Over {counted(rows['pairs'].max(), 'pair')} of web domains it is {_range(rows['gain'])} "
+        f"Over {counted(rows['pairs'].max(), 'pair')} of web domains it is {from_to(rows['gain'])} "
         f"F1, by task and model; the paper's is {printed:+.1f}. {_sure(rows)}"
     )
     is_small = rows["gain"].between(0, _SMALL_GAIN, "neither").all()
@@ -79,15 +87,12 @@ def when_it_pays(runs: Sequence[Run], points: pd.DataFrame) -> Finding:
     if (each := far.by_target(matches)).empty:
         return Finding(words)
     worst, best = (each.loc[n] for n in (each["gain"].idxmin(), each["gain"].idxmax()))
-    end = "{gain:+z.1f} ({task} in {target} text, {basis})"
-    ends = (end.format(**row, basis=counted(row["seeds"], "seed")) for row in (worst, best))
     verdicts = foretelling.judged(points, far.DISTANCES)
     plain, adapted = pd.DataFrame(map(far.core_minutes, match) for match in matches).median()
     is_foretold = bool(len(verdicts)) and (verdicts["low"] > 0).any()
     figures = (
         f"On {counted(each['target'].nunique(), 'far target')}, with {MAIN}, it runs from "
-        f"{' to '.join(ends).replace('-', '−')}. {'A' if is_foretold else 'No'} measure of "
-        f"distance foretells it. "
+        f"{extremes(each)}. {'A' if is_foretold else 'No'} measure of distance foretells it. "
         f"Fine-tuning turns a run of {plain:.0f} core-minutes into {adapted:.0f}."
     )
     is_uneven = best["low"] > _SMALL_GAIN and worst["low"] < 0
@@ -109,8 +114,9 @@ def what_matters_more(runs: Sequence[Run]) -> Finding:
     if worth.empty or (votes := contrasts(runs, [("base", "base-vote")])).empty:
         return Finding(words)
     figures = (
-        f"On the web domains, DistilBERT in place of our small model gives {_range(worth, '+.0f')} "
-        f"F1. Letting three task models vote gives {_range(votes['gain'])}."
+        "On the web domains, DistilBERT in place of our small model gives "
+        f"{from_to(worth, '+.0f')} F1. Letting three task models vote gives "
+        f"{from_to(votes['gain'])}."
     )
     return Finding(words, figures, worth.min() > _across(runs)["gain"].max())
 
@@ -138,7 +144,7 @@ def of_table_1(sizes: Sequence[dict[str, Any]]) -> Finding:
         (frame[frame["part"] == part]["sentences"], 1000 * paper.SIZES[f"{part} sentences"])
         for part in ("test", "train")
     )
-    ranges = (_range(part, ",.0f") for part in (test, their_test, train, their_train))
+    ranges = (from_to(part, ",.0f") for part in (test, their_test, train, their_train))
     figures = (
         "A domain has {} test sentences, where the paper has {}. It has {} training sentences, "
         "where the paper has {}."
@@ -155,7 +161,7 @@ def of_table_2(runs: Sequence[Run]) -> Finding:
     is_ahead = pd.concat(g.gains(g.cells, mean_over=())["gain"] > 0 for g in found if g.cells)
     figures = (
         f"It leads in {is_ahead.sum()} of our {len(is_ahead)} cells. The gain across domains, less "
-        f"that within one, is {_range(excess['gain'])} F1. {_sure(excess)}"
+        f"that within one, is {from_to(excess['gain'])} F1. {_sure(excess)}"
     )
     return Finding(words, figures, is_ahead.mean() > _NEARLY_ALL and (excess["low"] <= 0).all())
 
@@ -163,8 +169,8 @@ def of_table_2(runs: Sequence[Run]) -> Finding:
 def _beats(words: str, runs: Sequence[Run], claim: str) -> Finding:
     if (rows := _tested(claims.over_control(claim, runs))).empty:
         return Finding(words)
-    theirs = _range(rows["the paper's gain"])
-    figures = f"{claim} by {_range(rows['gain'])} F1; in the paper, by {theirs}. {_sure(rows)}"
+    theirs = from_to(rows["the paper's gain"])
+    figures = f"{claim} by {from_to(rows['gain'])} F1; in the paper, by {theirs}. {_sure(rows)}"
     return Finding(words, figures, (rows["low"] > 0).all())
 
 
@@ -183,7 +189,7 @@ def of_table_5(gained: pd.DataFrame) -> Finding:
     words = "On the benchmarks, no gain can be told from zero."
     if gained.empty:
         return Finding(words)
-    figures = f"T changes F1 by {_range(gained['gain'])}. {_sure(gained)}"
+    figures = f"T changes F1 by {from_to(gained['gain'])}. {_sure(gained)}"
     return Finding(words, figures, ((gained["low"] < 0) & (gained["high"] > 0)).all())
 
 
@@ -195,8 +201,9 @@ def of_errors(changed: pd.DataFrame) -> Finding:
     means = near.pivot_table(error_changes.CHANGE, ["task", "LM"], "kind")
     others = means.drop(columns="missing")
     figures = (
-        f"In every 1,000 gold spans, the missed ones change by {_range(means['missing'])}, by task "
-        f"and model. No other kind of error moves by more than {others.abs().max().max():.1f}."
+        f"In every 1,000 gold spans, the missed ones change by {from_to(means['missing'])}, by "
+        "task and model. No other kind of error moves by more than "
+        f"{others.abs().max().max():.1f}."
     )
     return Finding(words, figures, (-means["missing"] > others.abs().max(axis=1)).all())
 
@@ -210,7 +217,7 @@ def of_tuning(tried: pd.DataFrame) -> Finding:
         defaults, on=["LM", "task"], suffixes=("", " by default")
     )
     figures = (
-        f"The defaults gain {_range(defaults['gain'])} F1. Of {counted(len(changes), 'trial')} of "
+        f"The defaults gain {from_to(defaults['gain'])} F1. Of {counted(len(changes), 'trial')} of "
         f"other settings, the best adds {(changes['gain'] - changes['gain by default']).max():.1f}."
     )
     return Finding(words, figures, (changes["gain"] < changes["high by default"]).all())
@@ -224,8 +231,8 @@ def of_beyond(runs: Sequence[Run]) -> Finding:
     if votes.empty or adapted.empty:
         return Finding(words)
     figures = (
-        f"The vote gives {_range(votes['gain'])} F1. Fine-tuning and self-training then add "
-        f"{_range(adapted['gain'])}. {_sure(adapted)}"
+        f"The vote gives {from_to(votes['gain'])} F1. Fine-tuning and self-training then add "
+        f"{from_to(adapted['gain'])}. {_sure(adapted)}"
     )
     both = votes.merge(adapted, on=["task", "LM"], suffixes=(" of the vote", ""))
     is_so = (both["gain of the vote"] > both["gain"]) & (both["low"] > 0)

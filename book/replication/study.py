@@ -12,6 +12,7 @@ from tlm.study.run import Run
 TASKS = ("chunk", "srl")
 DOMAINS = {"ewt": WEB_DOMAINS, "conll2012": paper.DOMAINS}
 _SHORT_NAMES = {"bilm": "BiLM", DEFAULT_MASKED_LM: "DistilBERT", "elmo-original": "ELMo"}
+_HEADS = {"laptop": "", "encoder": ", trained", "recipe": ", recipe"}
 
 
 class Setup(NamedTuple):
@@ -26,7 +27,7 @@ class Setup(NamedTuple):
 
     def __str__(self) -> str:
         name = _SHORT_NAMES.get(self.lm, self.lm.rsplit("/", 1)[-1])
-        return name if self.profile == "laptop" else f"{name}, {self.profile} heads"
+        return name + _HEADS.get(self.profile, f", {self.profile} heads")
 
 
 # A summary speaks of this one alone, so that it compares like with like.

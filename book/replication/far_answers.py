@@ -1,0 +1,86 @@
+"""What each section of the chapter on far domains finds, with the main model."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from replication import far
+from replication.findings import Finding, extremes, from_to
+from replication.study import MAIN, of_main
+from tlm.report.gains import Match, paired
+from tlm.study.run import Run
+
+_WITH_INTERVAL = "{gain:+z.1f} F1 for {task} ({low:+z.1f} to {high:+z.1f}, over {basis})"
+
+
+def _main(runs: Sequence[Run], control: str, condition: str) -> list[Match]:
+    return paired(far.far_runs(of_main(runs), MAIN.profile), control, condition)
+
+
+def _each(means: pd.DataFrame, form: str = _WITH_INTERVAL) -> str:
+    """The rows of `far.by_task`, as a list within a sentence."""
+    rows = means.to_dict("records")
+    *others, last = (form.format(**row, basis=far.basis(row)).replace("-", "−") for row in rows)
+    return " and ".join(filter(None, [", ".join(others), last]))
+
+
+def _caution(means: pd.DataFrame) -> str:
+    return " One seed is no verdict." * bool((means["seeds"] == 1).any())
+
+
+def which_task(runs: Sequence[Run]) -> Finding:
+    words = "Entities gain several points on average, and chunks and roles about one."
+    if (means := far.by_task(_main(runs, "base", "T"))).empty:
+        return Finding(words)
+    gains = means.set_index("task")["gain"].round().reindex(["entities", "chunks", "roles"])
+    is_so = gains["entities"] >= 3 and (gains.drop("entities") == 1).all()
+    return Finding(words, f"With {MAIN}, T gains {_each(means)}.{_caution(means)}", is_so)
+
+
+def calibration(runs: Sequence[Run]) -> Finding:
+    words = "No: a threshold from the source does not replace fine-tuning."
+    left, alone = (
+        far.by_task(_main(runs, *contrast))
+        for contrast in [("base-threshold", "T-threshold"), ("base", "base-threshold")]
+    )
+    if left.empty or alone.empty:
+        return Finding(words)
+    figures = (
+        f"With {MAIN}, a threshold alone changes F1 by {from_to(alone['gain'])}. When both sides "
+        f"have one, T still gains {_each(left)}.{_caution(left)}"
+    )
+    both = left.merge(alone, on="task", suffixes=("", " alone"))
+    return Finding(words, figures, (both["gain"] > both["gain alone"].clip(lower=0)).all())
+
+
+def swap(runs: Sequence[Run]) -> Finding:
+    words = "A swap is a gamble: it helps some targets and harms others."
+    if (each := far.by_target(_main(runs, "base", "T-swap"))).empty:
+        return Finding(words)
+    helped, harmed = (each["low"] > 0).sum(), (each["high"] < 0).sum()
+    figures = (
+        f"With {MAIN}, its gain runs from {extremes(each)}. The 95% interval lies above zero "
+        f"in {helped} of {len(each)} cases, and below zero in {harmed}.{_caution(each)}"
+    )
+    return Finding(words, figures, helped > 0 and harmed > 0)
+
+
+def spare_text(runs: Sequence[Run]) -> str:
+    forms = {
+        ("CU", "T"): "Over as much spare text, the test text gains {}.",
+        ("T", "U+T"): "Adding all the spare text to the test text gains {}.",
+    }
+    found = {form: far.by_task(_main(runs, *contrast)) for contrast, form in forms.items()}
+    told = [form.format(_each(means)) for form, means in found.items() if len(means)]
+    return " ".join(told) + _caution(pd.concat(found.values()))
+
+
+def trained_encoder(runs: Sequence[Run]) -> str:
+    if (means := far.by_task(far.frozen_and_trained(runs))).empty:
+        return ""
+    is_frozen = means["LM"] == str(MAIN)
+    frozen, trained = means[is_frozen], means[~is_frozen]
+    return (
+        f"With a trained encoder, T gains {_each(trained)}. With a frozen one, on the same pairs "
+        f"and seeds, it gains {_each(frozen, '{gain:+z.1f} for {task}')}.{_caution(means)}"
+    )

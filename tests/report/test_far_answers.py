@@ -1,0 +1,79 @@
+import pytest
+from invented_study import invented_run
+from replication import far_answers
+from replication.study import MAIN
+
+
+def scoring(f1, task="chunk", target="law", seeds=(0,), **others):
+    others = {"corpus": "far", "lm": MAIN.lm} | others
+    return [
+        invented_run(task, "weblog", target, condition, seed, own, **others)
+        for condition, own in f1.items()
+        for seed in seeds
+    ]
+
+
+@pytest.mark.parametrize(
+    "answer", [far_answers.which_task, far_answers.calibration, far_answers.swap]
+)
+def test_the_ledger_supports_each_answer_and_an_empty_one_does_not(answer, study):
+    found = answer(study)
+    assert found.is_supported, found.figures
+    assert not answer([]).is_supported
+
+
+@pytest.mark.parametrize(
+    "gains, is_supported",
+    [
+        ({"entity": 4, "chunk": 1, "srl": 1}, True),
+        ({"entity": 2, "chunk": 1, "srl": 1}, False),
+        ({"entity": 4, "chunk": 1, "srl": 0}, False),
+        ({"entity": 4, "chunk": 1}, False),
+    ],
+)
+def test_the_answer_on_tasks_needs_all_three_at_their_sizes(gains, is_supported):
+    runs = [run for task in gains for run in scoring({"base": 70, "T": 70 + gains[task]}, task)]
+    runs += scoring({"base": 70, "T": 90}, lm="bilm")
+    assert far_answers.which_task(runs).is_supported == is_supported
+
+
+@pytest.mark.parametrize(
+    "alone, both, is_supported", [(70, 73, True), (72, 73, False), (68, 67, False)]
+)
+def test_it_is_calibration_if_a_threshold_gives_more_than_is_left(alone, both, is_supported):
+    runs = scoring({"base": 70, "T": 73, "base-threshold": alone, "T-threshold": both})
+    found = far_answers.calibration(runs)
+    assert found.is_supported == is_supported
+    told = found.figures.replace("−", "-")
+    assert (
+        f"by {alone - 70:+.1f}. When both sides have one, T still gains {both - alone:+.1f}" in told
+    )
+
+
+@pytest.mark.parametrize("court, is_supported", [(60, True), (70, False), (75, False)])
+def test_a_swap_is_a_gamble_only_if_it_surely_helps_and_surely_harms(court, is_supported):
+    runs = scoring({"base": 70, "T-swap": 80})
+    runs += scoring({"base": 70, "T-swap": court}, target="court")
+    found = far_answers.swap(runs)
+    assert found.is_supported == is_supported
+    assert "(chunks in court text, 1 seed) to +10.0 (chunks in law text" in found.figures
+
+
+def test_spare_text_is_told_of_as_far_as_it_was_run():
+    assert far_answers.spare_text(scoring({"T": 73})) == ""
+    told = far_answers.spare_text(scoring({"CU": 70, "T": 73}))
+    assert told.startswith("Over as much spare text, the test text gains +3.0 F1 for chunks (")
+    assert told.endswith("over 1 pair and 1 seed). One seed is no verdict.")
+    told = far_answers.spare_text(scoring({"CU": 70, "T": 73, "U+T": 72}, seeds=(0, 1)))
+    assert "to the test text gains −1.0 F1 for chunks (" in told
+    assert told.endswith("2 seeds).")
+
+
+def test_the_trained_encoders_gain_is_not_taken_for_the_frozen_ones():
+    runs = scoring({"base": 70, "T": 74}) + scoring({"base": 60, "T": 65}, "srl")
+    assert far_answers.trained_encoder(runs) == ""
+    runs += scoring({"base": 75, "T": 76}, profile="encoder")
+    runs += scoring({"base": 66, "T": 68}, "srl", profile="encoder")
+    trained, frozen = far_answers.trained_encoder(runs).split("With a frozen one")
+    assert "gains +1.0 F1 for chunks (" in trained and "and +2.0 F1 for roles (" in trained
+    assert "gains +4.0 for chunks and +5.0 for roles." in frozen
