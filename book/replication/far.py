@@ -142,8 +142,3 @@ def frozen_and_trained(runs: Iterable[Run]) -> list[Match]:
 
 def _place(run: Run) -> tuple[Any, ...]:
     return run.task, run.corpus, run.source, run.target, run.seed, run.lm
-
-
-def core_minutes(run: Run) -> float:
-    """All of its stages, as if nothing had been stored."""
-    return sum(stage["seconds"] * stage["threads"] for stage in run.stages) / 60

@@ -9,6 +9,7 @@ import pandas as pd
 from replication import claims, error_changes, far, foretelling, paper
 from replication.beyond import contrasts
 from replication.grid import grids
+from replication.minutes import MINUTES, on_one_machine
 from replication.study import MAIN, PLANNED, TASKS, counted, of_main
 from tlm.report.display import Html, escape
 from tlm.report.gains import paired
@@ -88,7 +89,8 @@ def when_it_pays(runs: Sequence[Run], points: pd.DataFrame) -> Finding:
         return Finding(words)
     worst, best = (each.loc[n] for n in (each["gain"].idxmin(), each["gain"].idxmax()))
     verdicts = foretelling.judged(points, far.DISTANCES)
-    plain, adapted = pd.DataFrame(map(far.core_minutes, match) for match in matches).median()
+    timed = on_one_machine(run for match in matches for run in match)
+    plain, adapted = timed.groupby("condition")[MINUTES].median()[["base", "T"]]
     is_foretold = bool(len(verdicts)) and (verdicts["low"] > 0).any()
     figures = (
         f"On {counted(each['target'].nunique(), 'far target')}, with {MAIN}, it runs from "

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from replication.choices import CHOICES, HOUR, MINUTES
+from replication.choices import CHOICES, HOUR
 from replication.claims import EVERYWHERE, pairs_in_words
+from replication.minutes import MINUTES
 from replication.study import MAIN
 from tlm.report.figures import PALETTE, Picture, extremes, panel, picture, side_by_side
 

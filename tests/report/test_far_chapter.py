@@ -137,7 +137,7 @@ def test_the_best_use_of_an_hour_fits_in_it_and_choices_not_run_are_named():
     assert found["place"].tolist()[1:] == ["best", "over the hour"]
     told = choices.in_words(found)
     assert told.startswith("For chunks, a vote gains most (+2.0 F1 in 50 minutes,")
-    assert told.endswith("on one kind of machine: a larger LM, a trained encoder.")
+    assert told.endswith("for every task: a larger LM, a trained encoder.")
 
 
 def test_a_choice_is_behind_only_if_the_best_ones_own_lead_over_it_is_sure():
@@ -153,20 +153,22 @@ def test_a_choice_is_behind_only_if_the_best_ones_own_lead_over_it_is_sure():
     assert "3 seeds), but not surely more than a vote." in choices.in_words(found)
 
 
-def test_costs_come_from_one_kind_of_machine_whichever_seeds_ran_on_it():
-    def on(precision, minutes, name, seed):
+def test_costs_are_those_of_one_kind_of_machine_or_are_scaled_to_it():
+    def on(machine, minutes, name, seed=0):
         condition, lm, profile = choices.CHOICES.get(name, choices.PLAIN)
-        stage = {"stage": "train", "seconds": 60 * minutes, "threads": 1, "device": "a"}
+        stage = {"stage": "train", "seconds": 60 * minutes, "threads": 1, "device": machine}
         made = run("law", condition, 70 + minutes, seed, lm=lm, profile=profile)
-        return replace(made, stages=[stage | {"training_precision": precision}])
+        return replace(made, stages=[stage | {"training_precision": "float32"}])
 
-    runs = [on("float32", 5, "base", 0), on("float32", 20, "T", 0), on("float32", 9, "a vote", 0)]
-    runs += [on("bfloat16", 3, "a larger LM", 0), on("bfloat16", 12, "a trained encoder", 0)]
-    runs += [on("bfloat16", 8, "T", 4)]
-    found = choices.table(runs).set_index("choice")
-    np.testing.assert_equal(found["core-minutes"].tolist(), [8, np.nan, 3, 12])
-    assert found.loc["T", ["gain", "place"]].tolist() == [pytest.approx(15), "best"]
-    assert choices.in_words(found.reset_index()).endswith("machine: a vote, the recipe.")
+    usual = {"base": 5, "T": 19, "a vote": 9, "the recipe": 25}
+    runs = [on("usual", minutes, name) for name, minutes in usual.items()]
+    # The fast one does in 8 minutes what takes the usual one 24. The odd one shares no work.
+    runs += [on("fast", 2, "base", 4), on("fast", 6, "T", 4), on("fast", 4, "a larger LM")]
+    found = choices.table([*runs, on("odd", 30, "a trained encoder")])
+    np.testing.assert_allclose(found["core-minutes"], [19, 9, 25, 12, np.nan])
+    assert found["cost"].tolist() == ["measured"] * 3 + ["scaled", ""]
+    assert found["place"].tolist()[2::2] == ["best", "not timed"]
+    assert choices.in_words(found).endswith("every task: a trained encoder.")
 
 
 def test_a_trained_encoders_gain_stands_beside_the_frozen_ones_on_the_same_pairs_and_seeds():
