@@ -25,7 +25,11 @@ def _each(means: pd.DataFrame, form: str = _WITH_INTERVAL) -> str:
 
 
 def _caution(means: pd.DataFrame) -> str:
-    return " One seed is no verdict." * bool((means["seeds"] == 1).any())
+    doubts = {
+        " One seed is no verdict.": means["seeds"] == 1,
+        " Some of the compared runs differ in hardware or precision.": means["unlike"] != "",
+    }
+    return "".join(words for words, holds in doubts.items() if holds.any())
 
 
 def which_task(runs: Sequence[Run]) -> Finding:
@@ -72,7 +76,7 @@ def spare_text(runs: Sequence[Run]) -> str:
     }
     found = {form: far.by_task(_main(runs, *contrast)) for contrast, form in forms.items()}
     told = [form.format(_each(means)) for form, means in found.items() if len(means)]
-    return " ".join(told) + _caution(pd.concat(found.values()))
+    return " ".join(told) + _caution(pd.concat(found.values())) if told else ""
 
 
 def trained_encoder(runs: Sequence[Run]) -> str:

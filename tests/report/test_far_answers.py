@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from invented_study import invented_run
 from replication import far_answers
@@ -67,6 +69,16 @@ def test_spare_text_is_told_of_as_far_as_it_was_run():
     told = far_answers.spare_text(scoring({"CU": 70, "T": 73, "U+T": 72}, seeds=(0, 1)))
     assert "to the test text gains −1.0 F1 for chunks (" in told
     assert told.endswith("2 seeds).")
+
+
+@pytest.mark.parametrize("precision, is_told", [("float32", False), ("bfloat16", True)])
+def test_an_answer_says_if_its_runs_differ_in_precision(precision, is_told):
+    stage = {"stage": "train", "seconds": 1, "threads": 1, "device": "a"}
+    runs = [
+        replace(run, stages=[stage | {"training_precision": own}])
+        for run, own in zip(scoring({"CU": 70, "T": 73}), ["float32", precision], strict=True)
+    ]
+    assert ("differ in hardware or precision" in far_answers.spare_text(runs)) == is_told
 
 
 def test_the_trained_encoders_gain_is_not_taken_for_the_frozen_ones():
