@@ -74,9 +74,14 @@ def spare_text(runs: Sequence[Run]) -> str:
         ("CU", "T"): "Over as much spare text, the test text gains {}.",
         ("T", "U+T"): "Adding all the spare text to the test text gains {}.",
     }
-    found = {form: far.by_task(_main(runs, *contrast)) for contrast, form in forms.items()}
-    told = [form.format(_each(means)) for form, means in found.items() if len(means)]
-    return " ".join(told) + _caution(pd.concat(found.values())) if told else ""
+    told, found = [], []
+    for contrast, form in forms.items():
+        if matches := _main(runs, *contrast):
+            found.append(far.by_task(matches))
+            told.append(form.format(_each(found[-1])))
+            if len(each := far.by_target(matches)) > 1:
+                told.append(f"By target, that runs from {extremes(each)}.")
+    return " ".join(told) + _caution(pd.concat(found)) if told else ""
 
 
 def trained_encoder(runs: Sequence[Run]) -> str:

@@ -4,6 +4,10 @@ import pytest
 from invented_study import invented_run
 from replication import far_answers
 from replication.study import MAIN
+from support import ROOT
+
+from tlm.corpus.catalog import load_corpus
+from tlm.study.ledger import Ledger, read_run
 
 
 def scoring(f1, task="chunk", target="law", seeds=(0,), **others):
@@ -69,6 +73,8 @@ def test_spare_text_is_told_of_as_far_as_it_was_run():
     told = far_answers.spare_text(scoring({"CU": 70, "T": 73, "U+T": 72}, seeds=(0, 1)))
     assert "to the test text gains −1.0 F1 for chunks (" in told
     assert told.endswith("2 seeds).")
+    runs = scoring({"CU": 70, "T": 71}) + scoring({"CU": 60, "T": 71}, target="court")
+    assert "+1.0 (chunks in law text, 1 seed) to +11.0 (chunks in" in far_answers.spare_text(runs)
 
 
 @pytest.mark.parametrize("precision, is_told", [("float32", False), ("bfloat16", True)])
@@ -79,6 +85,22 @@ def test_an_answer_says_if_its_runs_differ_in_precision(precision, is_told):
         for run, own in zip(scoring({"CU": 70, "T": 73}), ["float32", precision], strict=True)
     ]
     assert ("differ in hardware or precision" in far_answers.spare_text(runs)) == is_told
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_one_word_explains_the_loss_on_tweets_as_the_chapter_says(seed, study, open_corpora):
+    place = "tweets", MAIN.lm, seed
+    runs = {run.condition: run for run in study if (run.target, run.lm, run.seed) == place}
+    base, spare = runs["base"], read_run(Ledger(ROOT / "book" / "results").path_of(runs["CU"]))
+    test = load_corpus("entities").domain("tweets").test
+    marks = sum(
+        (*sentence.words[start : end + 1], label) == ("RT", "ORG")
+        for sentence, spans in zip(test, spare.predicted, strict=True)
+        for start, end, label in spans
+    )
+    without = spare.overall._replace(predicted=spare.overall.predicted - marks)
+    assert marks >= 200 and without.f1 - spare.f1 > (base.f1 - spare.f1) / 2 > 0
+    assert spare.dev_f1 >= base.dev_f1
 
 
 def test_the_trained_encoders_gain_is_not_taken_for_the_frozen_ones():
