@@ -83,8 +83,11 @@ def test_adapting_keeps_a_calibration_that_saving_keeps_too(saved):
     plain = tlm.load("mine")
     plain.calibrated(tlm.load_corpus("sample").domain("all").dev).save("calibrated")
     calibrated = tlm.load("calibrated")
-    (before,), (after,) = (one("We met him.") for one in (plain, calibrated))
-    assert in_words(before, before["chunks"]) == in_words(after, after["chunks"])
+    # Which sentences so small a model finds anything in depends on the processor.
+    sentences = [one.words for one in tlm.load_corpus("sample").domain("reviews").test]
+    before, after = (list(one(sentences)) for one in (plain, calibrated))
+    chunks = [[in_words(one, one["chunks"]) for one in found] for found in (before, after)]
+    assert chunks[0] == chunks[1] and any(chunks[0])
     assert before != after
     assert calibrated.adapt(PROSE).heads["srl"].calibration == calibrated.heads["srl"].calibration
 
