@@ -33,8 +33,7 @@ def _way(run: Run) -> Way:
 
 def _cost(timed: pd.DataFrame, way: Way, pairs: Collection[tuple[str, str]]) -> dict[str, Any]:
     """The mean over `pairs`, from one task's rows of `on_one_machine`."""
-    own = timed.set_index(["condition", "lm", "profile", "source", "target"])
-    own = own.loc[[(*way, *pair) for pair in pairs]]
+    own = timed.droplevel("task").loc[[(*pair, *way) for pair in pairs]]
     minutes = own[MINUTES].mean(skipna=False)
     how = "scaled" if own[IS_SCALED].any() else "measured"
     return {MINUTES: minutes, COST: "" if pd.isna(minutes) else how}

@@ -20,7 +20,7 @@ def core_minutes(run: Run) -> float:
 
 
 def on_one_machine(runs: Iterable[Run]) -> pd.DataFrame:
-    """A row for each piece of `WORK`, with its cost on the kind of machine that did most of them.
+    """Costs indexed by `WORK`, on the kind of machine that did most of that work.
 
     Work done only elsewhere is scaled by the two kinds' times for all that both did. If they did
     nothing alike, it has no cost.
@@ -34,4 +34,4 @@ def on_one_machine(runs: Iterable[Run]) -> pd.DataFrame:
     shared = timed[measured.notna()]
     scales = shared.notna().mul(measured.dropna(), axis="index").sum() / shared.sum()
     minutes = measured.fillna((timed * scales).mean(axis="columns"))
-    return pd.DataFrame({MINUTES: minutes, IS_SCALED: measured.isna()}).reset_index()
+    return pd.DataFrame({MINUTES: minutes, IS_SCALED: measured.isna()})
