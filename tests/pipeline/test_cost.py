@@ -4,9 +4,18 @@ from tlm.pipeline.cost import Forecast, Work
 def test_a_forecast_follows_the_machines_pace_and_its_workers():
     forecast = Forecast({"first": 100, "second": 200, "third": 400})
     assert forecast.seconds_left(1) is None
-    forecast.finish("first", 140)
-    forecast.finish("its scoring", 10)
+    forecast.finish("first", 150)
     assert [forecast.seconds_left(workers) for workers in (0, 1, 2, 8)] == [900, 900, 450, 450]
+
+
+def test_scoring_one_short_head_many_times_does_not_make_the_long_jobs_seem_slow():
+    scorings = [f"scoring {n}" for n in range(12)]
+    forecast = Forecast({"head": 60, "fine-tuning": 1200} | dict.fromkeys(scorings, 0))
+    forecast.finish("head", 60)
+    assert forecast.seconds_left(1) == 1200
+    for name, seconds in zip(scorings, [5, 15] * 5, strict=False):
+        forecast.finish(name, seconds)
+    assert forecast.seconds_left(1) == 1200 + 2 * 10
 
 
 def test_a_skipped_job_does_not_make_the_rest_seem_quick():

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Hashable, Mapping
+from statistics import fmean
 from typing import NamedTuple
 
 _rates: dict[Hashable, float] = {}
@@ -35,25 +36,34 @@ def timed(work: Callable[[], object]) -> float:
 
 
 class Forecast:
-    """Scales the `estimates` of the jobs that are left by how the finished ones kept to theirs."""
+    """Scales the `estimates` of the jobs that are left by how the finished ones kept to theirs.
+
+    Jobs with an estimate of zero, such as scoring, take as long as those of them that finished.
+    """
 
     def __init__(self, estimates: Mapping[str, float]) -> None:
         self._left = dict(estimates)
         self._expected = self._taken = 0.0
+        self._short: list[float] = []
 
     def finish(self, name: str, seconds: float) -> None:
-        self._expected += self._left.pop(name, 0.0)
-        self._taken += seconds
+        if expected := self._left.pop(name):
+            self._expected += expected
+            self._taken += seconds
+        else:
+            self._short.append(seconds)
 
     def skip(self, name: str) -> None:
         """A job that failed, or found its work done, says nothing of the others' times."""
-        self._left.pop(name, None)
+        del self._left[name]
 
     def seconds_left(self, workers: int) -> float | None:
-        if not (self._expected and self._left):
+        long = [seconds for seconds in self._left.values() if seconds]
+        if not (self._expected and long):
             return None
-        busy = max(1, min(workers, len(self._left)))
-        return self._taken / self._expected * sum(self._left.values()) / busy
+        short = fmean(self._short or [0]) * (len(self._left) - len(long))
+        busy = max(1, min(workers, len(long)))
+        return (self._taken / self._expected * sum(long) + short) / busy
 
 
 def duration(seconds: float) -> str:

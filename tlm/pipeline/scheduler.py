@@ -182,7 +182,7 @@ def run_jobs(
     jobs: Sequence[Job], place: str | Sequence[Variables], seconds: Mapping[str, float]
 ) -> Generator[tuple[Job, Outcome], None, None]:
     """Do `jobs`, the earlier first, where `connect` says. `seconds` are their estimates."""
-    forecast = Forecast(seconds)
+    forecast = Forecast({job.name: seconds.get(job.name, 0.0) for job in jobs})
     with connect(place) as client:
         for number, (job, outcome) in enumerate(_outcomes(jobs, client), 1):
             if outcome.error or outcome.remark == ALREADY_STORED:
