@@ -148,6 +148,10 @@ def _sweep(arguments: Arguments) -> None:
     failures = sweep.run(arguments.scheduler, arguments.workers)
     if any(job.regardless for job in sweep.jobs):
         print(f"Executed notebooks are in {sweep.notebooks.out}")
+    refuse_failures(failures)
+
+
+def refuse_failures(failures: Sequence[tuple[object, str]]) -> None:
     if failures:
         lines = "".join(f"\n  {job}: {error}" for job, error in failures)
         raise TlmError(f"{len(failures)} failed; the same command tries them again{lines}")
@@ -361,8 +365,13 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    return exit_status(lambda: arguments.run(arguments))
+
+
+def exit_status(command: Callable[[], None]) -> int:
+    """Run `command`, and tell of an expected failure in a message, with no traceback."""
     try:
-        arguments.run(arguments)
+        command()
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as head, has left. Python would complain again as it exits.

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from tlm.cli import log_progress
+from tlm.cli import exit_status, log_progress, refuse_failures
 from tlm.errors import TlmError
 from tlm.files import checkout
 from tlm.pipeline.cost import duration
@@ -71,12 +71,9 @@ def in_words(done: pd.DataFrame) -> str:
     )
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def _make(only_estimate: bool) -> None:
     from tlm.sweep.sweep import Sweep
 
-    parser = argparse.ArgumentParser("make far", description="Do what the ledger lacks.")
-    parser.add_argument("--dry-run", action="store_true", help="only estimate each step")
-    chosen = parser.parse_args(arguments)
     # Steps share fine-tuned models and heads, which only the first of them pays for.
     seconds: dict[str, float] = {}
     for step in steps():
@@ -86,10 +83,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     print(f"In all, about {duration(sum(seconds.values()))} for one worker.", flush=True)
     log_progress()
     # Planned anew, since an earlier step may have made some of this one's runs.
-    for step in () if chosen.dry_run else steps():
-        if failures := Sweep(step.paths, step.parameters, []).run():
-            raise SystemExit("\n".join(f"{job}: {error}" for job, error in failures))
+    for step in () if only_estimate else steps():
+        refuse_failures(Sweep(step.paths, step.parameters, []).run())
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser("make far", description="Do what the ledger lacks.")
+    parser.add_argument("--dry-run", action="store_true", help="only estimate each step")
+    chosen = parser.parse_args(arguments)
+    return exit_status(lambda: _make(chosen.dry_run))
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

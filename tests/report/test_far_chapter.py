@@ -1,6 +1,7 @@
 import itertools
 import re
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from replication.study import MAIN
 from support import ROOT
 
 from tlm.corpus.sentence import Span
+from tlm.errors import TlmError
 from tlm.evaluation.f1 import Counts
 from tlm.method.profiles import load_profile
 from tlm.report.gains import paired
@@ -227,3 +229,14 @@ def test_every_step_is_estimated_before_any_is_run_and_shared_work_counts_once(m
     minutes = [int(re.search(r"about (\d+) min", line)[1]) for line in told[0]]
     assert minutes == [12, *[2] * (count - 1), 10 + 2 * count]
     assert told[1] == told[0] + ["run"] * count
+
+
+@pytest.mark.parametrize(
+    ("stop", "status", "words"),
+    [(KeyboardInterrupt(), 130, "what was finished is kept"), (TlmError("no corpus"), 2, "corpus")],
+)
+def test_make_far_ends_with_one_line_when_it_is_stopped(monkeypatch, capsys, stop, status, words):
+    monkeypatch.setattr(sweep.Sweep, "__init__", Mock(side_effect=stop))
+    assert far_plan.main([]) == status
+    (line,) = capsys.readouterr().err.splitlines()
+    assert words in line
