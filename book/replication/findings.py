@@ -95,7 +95,7 @@ def when_it_pays(runs: Sequence[Run], points: pd.DataFrame) -> Finding:
     figures = (
         f"On {counted(each['target'].nunique(), 'far target')}, with {MAIN}, it runs from "
         f"{extremes(each)}. {'A' if is_foretold else 'No'} measure of distance foretells it. "
-        f"Fine-tuning turns a run of {plain:.0f} core-minutes into {adapted:.0f}."
+        f"Fine-tuning turns a run of about {plain:.0f} core-minutes into {adapted:.0f}."
     )
     is_uneven = best["low"] > _SMALL_GAIN and worst["low"] < 0
     return Finding(words, figures, is_uneven and bool(len(verdicts)) and not is_foretold)
