@@ -38,7 +38,11 @@ def which_task(runs: Sequence[Run]) -> Finding:
         return Finding(words)
     gains = means.set_index("task")["gain"].round().reindex(["entities", "chunks", "roles"])
     is_so = gains["entities"] >= 3 and (gains.drop("entities") == 1).all()
-    return Finding(words, f"With {MAIN}, T gains {_each(means)}.{_caution(means)}", is_so)
+    figures = f"With {MAIN}, T gains {_each(means)}.{_caution(means)}"
+    small = [run for run in far.far_runs(runs, MAIN.profile) if run.lm == "bilm"]
+    if len(own := far.by_task(paired(small, "base", "T"))):
+        figures += f" With the BiLM, it gains {_each(own)}.{_caution(own)}"
+    return Finding(words, figures, is_so)
 
 
 def calibration(runs: Sequence[Run]) -> Finding:

@@ -18,6 +18,8 @@ from tlm.study.run import Run
 
 _UNSUPPORTED = "These runs do not bear out the book's finding."
 _SMALL_GAIN, _NEARLY_ALL = 1.0, 0.9
+# The targets whose names say nothing before the word "text".
+_TEXTS = {"emerging": "social media with rare names", "tweets": "tweets"}
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,13 @@ def from_to(values: pd.Series, form: str = "+z.1f") -> str:
 
 def extremes(each: pd.DataFrame) -> str:
     """The least and the greatest gain among the rows of `far.by_target`."""
-    end = "{gain:+z.1f} ({task} in {target} text, {basis})"
+
+    def told(row: Any) -> str:
+        text = _TEXTS.get(row["target"], f"{row['target']} text")
+        return f"{row['gain']:+z.1f} ({row['task']} in {text}, {counted(row['seeds'], 'seed')})"
+
     rows = (each.loc[n] for n in (each["gain"].idxmin(), each["gain"].idxmax()))
-    ends = (end.format(**row, basis=counted(row["seeds"], "seed")) for row in rows)
-    return " to ".join(ends).replace("-", "−")
+    return " to ".join(map(told, rows)).replace("-", "−")
 
 
 def _sure(rows: pd.DataFrame) -> str:

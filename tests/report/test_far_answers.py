@@ -40,7 +40,9 @@ def test_the_ledger_supports_each_answer_and_an_empty_one_does_not(answer, study
 def test_the_answer_on_tasks_needs_all_three_at_their_sizes(gains, is_supported):
     runs = [run for task in gains for run in scoring({"base": 70, "T": 70 + gains[task]}, task)]
     runs += scoring({"base": 70, "T": 90}, lm="bilm")
-    assert far_answers.which_task(runs).is_supported == is_supported
+    found = far_answers.which_task(runs)
+    assert found.is_supported == is_supported
+    assert "With the BiLM, it gains +20.0 F1 for chunks (" in found.figures
 
 
 @pytest.mark.parametrize(
