@@ -33,12 +33,12 @@ def _caution(means: pd.DataFrame) -> str:
 
 
 def which_task(runs: Sequence[Run]) -> Finding:
-    words = "Entities gain several points on average, and chunks and roles about one."
+    words = f"With {MAIN}, entities gain several points on average, and chunks and roles about one."
     if (means := far.by_task(_main(runs, "base", "T"))).empty:
         return Finding(words)
     gains = means.set_index("task")["gain"].round().reindex(["entities", "chunks", "roles"])
     is_so = gains["entities"] >= 3 and (gains.drop("entities") == 1).all()
-    figures = f"With {MAIN}, T gains {_each(means)}.{_caution(means)}"
+    figures = f"T gains {_each(means)}.{_caution(means)}"
     small = [run for run in far.far_runs(runs, MAIN.profile) if run.lm == "bilm"]
     if len(own := far.by_task(paired(small, "base", "T"))):
         figures += f" With the BiLM, it gains {_each(own)}.{_caution(own)}"
