@@ -76,12 +76,14 @@ def _local_client(workers: Sequence[Variables]) -> Iterator[Any]:
     distributed = _dask()
     import dask
 
+    from tlm.pipeline.keys import Keys
+
     with ExitStack() as stack:
         stack.callback(disk.remove_abandoned)
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="tlm-"))
         stack.enter_context(dask.config.set(_LOCAL_CONFIG | {"temporary-directory": scratch}))
         # A key of this cluster's own keeps the machine's other accounts from sending it jobs.
-        keys = distributed.Security.temporary()
+        keys = Keys.temporary()
         shared = {"host": _LOOPBACK, "protocol": "tls://", "security": keys, "dashboard": False}
         shared |= {"dashboard_address": f"{_LOOPBACK}:0"}
         own = {"nthreads": 1, "memory_limit": 0, "preload": [__name__]}
