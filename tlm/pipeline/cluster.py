@@ -78,6 +78,8 @@ def _local_client(workers: Sequence[Variables]) -> Iterator[Any]:
 
     from tlm.pipeline.keys import Keys
 
+    # A last message may find the cluster closed, when Dask no longer silences the traceback.
+    logging.getLogger("distributed.batched").setLevel(logging.WARNING)
     with ExitStack() as stack:
         stack.callback(disk.remove_abandoned)
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="tlm-"))
