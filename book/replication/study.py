@@ -32,7 +32,8 @@ class Setup(NamedTuple):
 
 # A summary speaks of this one alone, so that it compares like with like.
 MAIN = Setup(DEFAULT_MASKED_LM, "laptop")
-PLANNED = (Setup("bilm", "laptop"), MAIN)
+SMALL = Setup("bilm", "laptop")
+PLANNED = (SMALL, MAIN)
 
 
 def study_runs(ledger: Ledger | None = None) -> list[Run]:
