@@ -63,8 +63,7 @@ def against_aim(means: pd.DataFrame) -> str:
         return aim
     reached = means[(means["gain"] >= _AIM) & (means["low"] > 0)]["task"]
     verdict = "It is met" if len(reached) >= _TASKS_AIMED_AT else "It is missed"
-    told = f"{aim} {verdict}, with such a gain for {' and '.join(reached) or 'no task'}"
-    return f"{told}{', and one seed is no verdict' * bool((means['seeds'] == 1).any())}."
+    return f"{aim} {verdict}, with such a gain for {' and '.join(reached) or 'no task'}."
 
 
 def basis(row: Any, pair: str = "pair") -> str:

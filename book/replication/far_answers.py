@@ -88,6 +88,18 @@ def spare_text(runs: Sequence[Run]) -> str:
     return " ".join(told) + _caution(pd.concat(found)) if told else ""
 
 
+def recipe(runs: Sequence[Run]) -> str:
+    means = far.by_task(_matches(runs, "base-vote", "T-self", MAIN._replace(profile="recipe")))
+    if means.empty:
+        return far.against_aim(means)
+    shares = means.assign(share=means["gain"] / (100 - means["control F1"]))
+    return (
+        f"The recipe gains {_each(means)}.{_caution(means)} {far.against_aim(means)} "
+        "The tasks leave unequal room: of what the control lacks of 100 F1, the recipe makes up "
+        f"{_each(shares, '{share:z.0%} for {task}')}."
+    )
+
+
 def trained_encoder(runs: Sequence[Run]) -> str:
     if (means := far.by_task(far.frozen_and_trained(runs))).empty:
         return ""

@@ -113,3 +113,12 @@ def test_the_trained_encoders_gain_is_not_taken_for_the_frozen_ones():
     trained, frozen = far_answers.trained_encoder(runs).split("With a frozen one")
     assert "gains +1.0 F1 for chunks (" in trained and "and +2.0 F1 for roles (" in trained
     assert "gains +4.0 for chunks and +5.0 for roles." in frozen
+
+
+def test_the_recipe_is_told_with_the_share_of_the_room_that_it_makes_up():
+    runs = scoring({"base-vote": 50, "T-self": 60}, "entity", profile="recipe")
+    runs += scoring({"base-vote": 90, "T-self": 91}, profile="recipe")
+    told = far_answers.recipe(runs + scoring({"base-vote": 10, "T-self": 90}, "srl"))
+    assert "+10.0 F1 for entities (" in told and "One seed is no verdict." in told
+    assert "20% for entities" in told and "10% for chunks" in told and "roles" not in told
+    assert far_answers.recipe([]).endswith("an interval above zero.")

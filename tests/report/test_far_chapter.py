@@ -80,21 +80,16 @@ def test_a_targets_gain_is_the_mean_of_its_sources_and_a_tasks_that_of_its_pairs
 
 
 @pytest.mark.parametrize(
-    "roles, seeds, verdict",
+    "roles, verdict",
     [
-        ((2.0, 0.1), 3, "It is met, with such a gain for entities and roles."),
-        (
-            (2.0, 0.1),
-            1,
-            "It is met, with such a gain for entities and roles, and one seed is no verdict.",
-        ),
-        ((1.9, 1.0), 3, "It is missed, with such a gain for entities."),
-        ((5.0, 0.0), 3, "It is missed, with such a gain for entities."),
+        ((2.0, 0.1), "It is met, with such a gain for entities and roles."),
+        ((1.9, 1.0), "It is missed, with such a gain for entities."),
+        ((5.0, 0.0), "It is missed, with such a gain for entities."),
     ],
 )
-def test_the_aim_needs_two_tasks_with_a_large_and_sure_gain(roles, seeds, verdict):
+def test_the_aim_needs_two_tasks_with_a_large_and_sure_gain(roles, verdict):
     rows = [("chunks", 1, 0.5), ("entities", 4, 2), ("roles", *roles)]
-    means = pd.DataFrame(rows, columns=["task", "gain", "low"]).assign(seeds=seeds)
+    means = pd.DataFrame(rows, columns=["task", "gain", "low"])
     assert far.against_aim(means).endswith(verdict)
 
 
