@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from replication.foretelling import disagreement
-from replication.study import Setup, counted
+from replication.study import MAIN, Setup, counted
 from tlm.report.gains import BOTH_DOMAINS, Match, gains, grouped, paired
 from tlm.report.tables import task_name
 from tlm.study.ledger import Ledger, read_run
@@ -25,6 +25,12 @@ _FIGURES = ["seeds", "control F1", "F1", "gain", "low", "high", "by seed", "unli
 
 def far_runs(runs: Iterable[Run], *profiles: str) -> list[Run]:
     return [run for run in runs if run.corpus in CORPORA and run.profile in profiles]
+
+
+def matched(runs: Iterable[Run], control: str, condition: str, setup: Setup = MAIN) -> list[Match]:
+    """`condition` with `control` on the far targets, with one model and kind of head."""
+    own = (run for run in far_runs(runs, setup.profile) if run.lm == setup.lm)
+    return paired(own, control, condition)
 
 
 def reach(run: Run) -> str:

@@ -6,16 +6,10 @@ import pandas as pd
 
 from replication import far
 from replication.findings import Finding, extremes, from_to
-from replication.study import MAIN, SMALL, Setup
-from tlm.report.gains import Match, paired
+from replication.study import MAIN, SMALL
 from tlm.study.run import Run
 
 _WITH_INTERVAL = "{gain:+z.1f} F1 for {task} ({low:+z.1f} to {high:+z.1f}, over {basis})"
-
-
-def _matches(runs: Sequence[Run], control: str, condition: str, setup: Setup = MAIN) -> list[Match]:
-    own = (run for run in far.far_runs(runs, setup.profile) if run.lm == setup.lm)
-    return paired(own, control, condition)
 
 
 def _each(means: pd.DataFrame, form: str = _WITH_INTERVAL) -> str:
@@ -35,12 +29,12 @@ def _caution(means: pd.DataFrame) -> str:
 
 def which_task(runs: Sequence[Run]) -> Finding:
     words = f"With {MAIN}, entities gain several points on average, and chunks and roles about one."
-    if (means := far.by_task(_matches(runs, "base", "T"))).empty:
+    if (means := far.by_task(far.matched(runs, "base", "T"))).empty:
         return Finding(words)
     gains = means.set_index("task")["gain"].round().reindex(["entities", "chunks", "roles"])
     is_so = gains["entities"] >= 3 and (gains.drop("entities") == 1).all()
     figures = f"T gains {_each(means)}.{_caution(means)}"
-    if len(own := far.by_task(_matches(runs, "base", "T", SMALL))):
+    if len(own := far.by_task(far.matched(runs, "base", "T", SMALL))):
         figures += f" With the BiLM, it gains {_each(own)}.{_caution(own)}"
     return Finding(words, figures, is_so)
 
@@ -48,7 +42,7 @@ def which_task(runs: Sequence[Run]) -> Finding:
 def calibration(runs: Sequence[Run]) -> Finding:
     words = "No: a threshold from the source does not replace fine-tuning."
     left, alone = (
-        far.by_task(_matches(runs, *contrast))
+        far.by_task(far.matched(runs, *contrast))
         for contrast in [("base-threshold", "T-threshold"), ("base", "base-threshold")]
     )
     if left.empty or alone.empty:
@@ -63,7 +57,7 @@ def calibration(runs: Sequence[Run]) -> Finding:
 
 def swap(runs: Sequence[Run]) -> Finding:
     words = "A swap is a gamble: it helps some targets and harms others."
-    if (each := far.by_target(_matches(runs, "base", "T-swap"))).empty:
+    if (each := far.by_target(far.matched(runs, "base", "T-swap"))).empty:
         return Finding(words)
     helped, harmed = (each["low"] > 0).sum(), (each["high"] < 0).sum()
     figures = (
@@ -80,7 +74,7 @@ def spare_text(runs: Sequence[Run]) -> str:
     }
     told, found = [], []
     for contrast, form in forms.items():
-        if matches := _matches(runs, *contrast):
+        if matches := far.matched(runs, *contrast):
             found.append(far.by_task(matches))
             told.append(form.format(_each(found[-1])))
             if len(each := far.by_target(matches)) > 1:
@@ -89,7 +83,7 @@ def spare_text(runs: Sequence[Run]) -> str:
 
 
 def recipe(runs: Sequence[Run]) -> str:
-    means = far.by_task(_matches(runs, "base-vote", "T-self", MAIN._replace(profile="recipe")))
+    means = far.by_task(far.matched(runs, "base-vote", "T-self", MAIN._replace(profile="recipe")))
     if means.empty:
         return far.against_aim(means)
     shares = means.assign(share=means["gain"] / (100 - means["control F1"]))

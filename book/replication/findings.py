@@ -10,9 +10,8 @@ from replication import claims, error_changes, far, foretelling, paper
 from replication.beyond import contrasts
 from replication.grid import grids
 from replication.minutes import MINUTES, on_one_machine
-from replication.study import MAIN, PLANNED, TASKS, counted, of_main
+from replication.study import MAIN, PLANNED, TASKS, counted
 from tlm.report.display import Html, escape
-from tlm.report.gains import paired
 from tlm.study.plan import UNCHANGED
 from tlm.study.run import Run
 
@@ -44,6 +43,10 @@ def from_to(values: pd.Series, form: str = "+z.1f") -> str:
     return " to ".join(ends).replace("-", "−")
 
 
+def _worst_and_best(each: pd.DataFrame) -> list[Any]:
+    return [each.loc[n] for n in (each["gain"].idxmin(), each["gain"].idxmax())]
+
+
 def extremes(each: pd.DataFrame) -> str:
     """The least and the greatest gain among the rows of `far.by_target`."""
 
@@ -51,8 +54,7 @@ def extremes(each: pd.DataFrame) -> str:
         text = _TEXTS.get(row["target"], f"{row['target']} text")
         return f"{row['gain']:+z.1f} ({row['task']} in {text}, {counted(row['seeds'], 'seed')})"
 
-    rows = (each.loc[n] for n in (each["gain"].idxmin(), each["gain"].idxmax()))
-    return " to ".join(map(told, rows)).replace("-", "−")
+    return " to ".join(map(told, _worst_and_best(each))).replace("-", "−")
 
 
 def _sure(rows: pd.DataFrame) -> str:
@@ -89,10 +91,10 @@ def whether_it_works(runs: Sequence[Run]) -> Finding:
 def when_it_pays(runs: Sequence[Run], points: pd.DataFrame) -> Finding:
     """`points` are from `far.distances`."""
     words = "It can pay well on unfamiliar text, but only labels can tell you where."
-    matches = paired(far.far_runs(of_main(runs), MAIN.profile), "base", "T")
+    matches = far.matched(runs, "base", "T")
     if (each := far.by_target(matches)).empty:
         return Finding(words)
-    worst, best = (each.loc[n] for n in (each["gain"].idxmin(), each["gain"].idxmax()))
+    worst, best = _worst_and_best(each)
     verdicts = foretelling.judged(points, far.DISTANCES)
     timed = on_one_machine(run for match in matches for run in match)
     plain, adapted = timed.groupby("condition")[MINUTES].median()[["base", "T"]]
