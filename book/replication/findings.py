@@ -1,6 +1,6 @@
 """Each chapter's finding: fixed words, computed figures, and whether they agree."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -175,22 +175,27 @@ def of_table_2(runs: Sequence[Run]) -> Finding:
     return Finding(words, figures, is_ahead.mean() > _NEARLY_ALL and (excess["low"] <= 0).all())
 
 
-def _beats(words: str, runs: Sequence[Run], claim: str) -> Finding:
+def _beats(
+    words: str, runs: Sequence[Run], claim: str, is_so: Callable[[pd.DataFrame], bool]
+) -> Finding:
     if (rows := _tested(claims.over_control(claim, runs))).empty:
         return Finding(words)
     theirs = from_to(rows["the paper's gain"])
     figures = f"{claim} by {from_to(rows['gain'])} F1; in the paper, by {theirs}. {_sure(rows)}"
-    return Finding(words, figures, (rows["low"] > 0).all())
+    return Finding(words, figures, is_so(rows))
 
 
 def of_table_3(runs: Sequence[Run]) -> Finding:
-    words = "The test text itself helps more than other text of its domain does."
-    return _beats(words, runs, claims.OVER_CU)
+    def is_so(rows: pd.DataFrame) -> bool:
+        return bool((rows["gain"] > 0).all() and 0 < (rows["low"] > 0).sum() < len(rows))
+
+    words = "The test text itself leads other text of its domain, but not surely in every setting."
+    return _beats(words, runs, claims.OVER_CU, is_so)
 
 
 def of_table_4(runs: Sequence[Run]) -> Finding:
     words = "The test text is worth adding even to other text of its domain."
-    return _beats(words, runs, claims.OVER_U)
+    return _beats(words, runs, claims.OVER_U, lambda rows: bool((rows["low"] > 0).all()))
 
 
 def of_table_5(gained: pd.DataFrame) -> Finding:

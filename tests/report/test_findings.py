@@ -72,6 +72,28 @@ def test_a_model_matters_more_only_if_it_is_worth_more_than_the_gain(larger, is_
     assert f"gives +{larger - 70} F1. Letting three task models vote gives +3.0." in found.figures
 
 
+@pytest.mark.parametrize(
+    "small, large, is_supported",
+    [
+        ((5, 5), (0, 4), True),
+        ((5, 5), (5, 5), False),
+        ((0, 4), (0, 4), False),
+        ((5, 5), (0, -4), False),
+    ],
+)
+def test_table_3_needs_a_lead_in_every_setting_that_is_sure_in_only_some(
+    small, large, is_supported
+):
+    def gaining(by_seed, **others):
+        def f1(source, target, condition, seed):
+            return 70 + by_seed[seed] * (condition == "T")
+
+        return invented_study(f1, ["CU", "T"], seeds=[0, 1], **others)
+
+    found = findings.of_table_3(gaining(small) + gaining(large, lm=MASKED))
+    assert found.is_supported == is_supported, found.figures
+
+
 def test_single_seeds_are_counted_among_all_settings_and_not_among_the_sure():
     f1 = {"CU": 70, "T": 70}
     runs = scoring(f1)
