@@ -135,7 +135,7 @@ def first_page(runs: Sequence[Run], points: pd.DataFrame) -> list[Finding]:
 
 
 def of_claims(judged: pd.DataFrame) -> Finding:
-    words = "None of the paper's claims failed here, but several could not be confirmed."
+    words = "None of the paper's claims failed here, but most of our tests cannot tell either way."
     held, unclear, failed = (
         (judged["verdict"] == v).sum() for v in (claims.HELD, claims.UNCLEAR, claims.FAILED)
     )
@@ -143,7 +143,7 @@ def of_claims(judged: pd.DataFrame) -> Finding:
         f"Of {held + unclear + failed} tests, {held} held, {failed} failed, and {unclear} cannot "
         "be told."
     )
-    return Finding(words, figures, held > 0 and unclear > 2 and not failed)
+    return Finding(words, figures, 0 < held < unclear and not failed)
 
 
 def of_table_1(sizes: Sequence[dict[str, Any]]) -> Finding:
