@@ -8,7 +8,7 @@ import pandas as pd
 
 from replication import far
 from replication.minutes import IS_SCALED, MINUTES, on_one_machine
-from replication.study import MAIN, counted
+from replication.study import MAIN, counted, in_a_row
 from tlm.report.gains import Match
 from tlm.study.run import Run
 
@@ -86,7 +86,7 @@ def in_words(choices: pd.DataFrame) -> str:
     told = []
     for best in choices[choices[PLACE] == BEST].to_dict("records"):
         own = choices[choices["task"] == best["task"]]
-        close = " or ".join(own[own[PLACE] == CLOSE]["choice"])
+        close = in_a_row(own[own[PLACE] == CLOSE]["choice"], "or")
         told.append(
             f"For {best['task']}, {best['choice']} gains most ({best['gain']:+.1f} F1 in "
             f"{'about ' * (best[COST] == 'scaled')}"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from replication.foretelling import disagreement
-from replication.study import MAIN, Setup, counted
+from replication.study import MAIN, Setup, counted, in_a_row
 from tlm.report.gains import BOTH_DOMAINS, Match, gains, grouped, paired
 from tlm.report.tables import task_name
 from tlm.study.ledger import Ledger, read_run
@@ -69,7 +69,7 @@ def against_aim(means: pd.DataFrame) -> str:
         return aim
     reached = means[(means["gain"] >= _AIM) & (means["low"] > 0)]["task"]
     verdict = "It is met" if len(reached) >= _TASKS_AIMED_AT else "It is missed"
-    return f"{aim} {verdict}, with such a gain for {' and '.join(reached) or 'no task'}."
+    return f"{aim} {verdict}, with such a gain for {in_a_row(reached) or 'no task'}."
 
 
 def basis(row: Any, pair: str = "pair") -> str:

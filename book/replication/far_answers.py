@@ -6,7 +6,7 @@ import pandas as pd
 
 from replication import far
 from replication.findings import Finding, extremes, from_to
-from replication.study import MAIN, SMALL
+from replication.study import MAIN, SMALL, in_a_row
 from tlm.study.run import Run
 
 _WITH_INTERVAL = "{gain:+z.1f} F1 for {task} ({low:+z.1f} to {high:+z.1f}, over {basis})"
@@ -15,8 +15,7 @@ _WITH_INTERVAL = "{gain:+z.1f} F1 for {task} ({low:+z.1f} to {high:+z.1f}, over 
 def _each(means: pd.DataFrame, form: str = _WITH_INTERVAL) -> str:
     """The rows of `far.by_task`, as a list within a sentence."""
     rows = means.to_dict("records")
-    *others, last = (form.format(**row, basis=far.basis(row)).replace("-", "−") for row in rows)
-    return " and ".join(filter(None, [", ".join(others), last]))
+    return in_a_row(form.format(**row, basis=far.basis(row)).replace("-", "−") for row in rows)
 
 
 def _caution(means: pd.DataFrame) -> str:
@@ -94,12 +93,15 @@ def recipe(runs: Sequence[Run]) -> str:
     )
 
 
-def trained_encoder(runs: Sequence[Run]) -> str:
+def trained_encoder(runs: Sequence[Run]) -> Finding:
+    words = "We see no gain once the encoder is trained, but these runs cannot rule one out."
     if (means := far.by_task(far.frozen_and_trained(runs))).empty:
-        return ""
+        return Finding(words)
     is_frozen = means["LM"] == str(MAIN)
     frozen, trained = means[is_frozen], means[~is_frozen]
-    return (
+    figures = (
         f"With a trained encoder, T gains {_each(trained)}. With a frozen one, on the same pairs "
         f"and seeds, it gains {_each(frozen, '{gain:+z.1f} for {task}')}.{_caution(means)}"
     )
+    is_unsure = (trained["low"] < 0) & (trained["high"] > 0)
+    return Finding(words, figures, (is_unsure & (trained["gain"].round() == 0)).all())

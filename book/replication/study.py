@@ -50,5 +50,11 @@ def setups(runs: Iterable[Run], planned: Sequence[Setup] = PLANNED) -> list[Setu
     return list(dict.fromkeys([*planned, *sorted(map(Setup.of, runs))]))
 
 
+def in_a_row(items: Iterable[str], last_joined_by: str = "and") -> str:
+    """As a list within a sentence: "a, b and c"."""
+    *others, last = list(items) or [""]
+    return f" {last_joined_by} ".join(filter(None, [", ".join(others), last]))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

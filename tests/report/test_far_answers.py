@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 from invented_study import invented_run
-from replication import far_answers
+from replication import far, far_answers
 from replication.study import MAIN
 from support import ROOT
 
@@ -20,7 +20,13 @@ def scoring(f1, task="chunk", target="law", seeds=(0,), **others):
 
 
 @pytest.mark.parametrize(
-    "answer", [far_answers.which_task, far_answers.calibration, far_answers.swap]
+    "answer",
+    [
+        far_answers.which_task,
+        far_answers.calibration,
+        far_answers.swap,
+        far_answers.trained_encoder,
+    ],
 )
 def test_the_ledger_supports_each_answer_and_an_empty_one_does_not(answer, study):
     found = answer(study)
@@ -107,12 +113,23 @@ def test_one_word_explains_the_loss_on_tweets_as_the_chapter_says(seed, study, o
 
 def test_the_trained_encoders_gain_is_not_taken_for_the_frozen_ones():
     runs = scoring({"base": 70, "T": 74}) + scoring({"base": 60, "T": 65}, "srl")
-    assert far_answers.trained_encoder(runs) == ""
+    assert far_answers.trained_encoder(runs).figures == far.NOT_RUN
     runs += scoring({"base": 75, "T": 76}, profile="encoder")
     runs += scoring({"base": 66, "T": 68}, "srl", profile="encoder")
-    trained, frozen = far_answers.trained_encoder(runs).split("With a frozen one")
+    trained, frozen = far_answers.trained_encoder(runs).figures.split("With a frozen one")
     assert "gains +1.0 F1 for chunks (" in trained and "and +2.0 F1 for roles (" in trained
     assert "gains +4.0 for chunks and +5.0 for roles." in frozen
+
+
+@pytest.mark.parametrize(
+    "by_seed, is_supported",
+    [((76, 74), True), ((80, 74), False), ((85, 85), False), ((65, 65), False)],
+)
+def test_a_trained_encoder_shows_no_gain_only_if_its_mean_is_near_zero(by_seed, is_supported):
+    runs = scoring({"base": 70, "T": 74}, seeds=(0, 1))
+    for seed, own in enumerate(by_seed):
+        runs += scoring({"base": 75, "T": own}, seeds=(seed,), profile="encoder")
+    assert far_answers.trained_encoder(runs).is_supported == is_supported
 
 
 def test_the_recipe_is_told_with_the_share_of_the_room_that_it_makes_up():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from invented_study import invented_run
 from replication import choices, far, far_plan, foretelling, plots, trials
-from replication.study import MAIN
+from replication.study import MAIN, in_a_row
 from support import ROOT
 
 from tlm.corpus.sentence import Span
@@ -148,6 +148,11 @@ def test_a_choice_is_behind_only_if_the_best_ones_own_lead_over_it_is_sure():
     assert (found["low"] < 0).all()
     assert found["place"].tolist() == ["behind", "close", "best"]
     assert "3 seeds), but not surely more than a vote." in choices.in_words(found)
+
+
+def test_a_list_in_a_sentence_has_one_conjunction():
+    told = [in_a_row("abc"[:length], "or") for length in range(4)]
+    assert told == ["", "a", "a or b", "a, b or c"]
 
 
 def test_costs_are_those_of_one_kind_of_machine_or_are_scaled_to_it():
