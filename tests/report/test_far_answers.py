@@ -132,6 +132,15 @@ def test_a_trained_encoder_shows_no_gain_only_if_its_mean_is_near_zero(by_seed, 
     assert far_answers.trained_encoder(runs).is_supported == is_supported
 
 
+def test_a_small_gain_that_is_sure_is_not_told_as_none(monkeypatch):
+    runs = scoring({"base": 70, "T": 74}) + scoring({"base": 75, "T": 75}, profile="encoder")
+    means = far.by_task(far.frozen_and_trained(runs))
+    for low, high, is_supported in [(-0.1, 0.5, True), (0.1, 0.5, False), (-0.5, -0.1, False)]:
+        told = means.assign(gain=(low + high) / 2, low=low, high=high)
+        monkeypatch.setattr(far, "by_task", lambda _, told=told: told)
+        assert far_answers.trained_encoder(runs).is_supported == is_supported
+
+
 def test_the_recipe_is_told_with_the_share_of_the_room_that_it_makes_up():
     runs = scoring({"base-vote": 50, "T-self": 60}, "entity", profile="recipe")
     runs += scoring({"base-vote": 90, "T-self": 91}, profile="recipe")

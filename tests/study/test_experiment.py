@@ -132,6 +132,16 @@ def test_a_limit_on_pooled_domains_takes_from_each(experiment):
     assert made.source.train == news[:4] + reviews[:3]
 
 
+def test_an_lm_loss_keeps_up_fine_tuning_and_leaves_the_control_as_it_was(experiment):
+    plain, both = (
+        experiment(head={"encoder_rate": 0.01, "lm_loss": w}, tasks="chunk") for w in (0, 1)
+    )
+    text = [sentence.words for sentence in plain.target.test]
+    assert both.head("chunk", "T").encoder.loss(text) < plain.head("chunk", "T").encoder.loss(text)
+    assert both.run("chunk", "base").predicted == plain.run("chunk", "base").predicted
+    assert (len(stored("finetune")), len(stored("train"))) == (1, 3)
+
+
 def test_a_head_may_train_its_encoder_and_the_stored_model_stays_as_it_was(experiment):
     frozen, live = (experiment(head={"encoder_rate": rate}, tasks="chunk") for rate in (0, 0.01))
     run = live.run("chunk", "T")

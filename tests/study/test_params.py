@@ -80,7 +80,7 @@ def test_the_paper_profile_is_appendix_d(task):
     appendix = {"mark_width": 50, "layers": 4, "hidden": 300, "batch": 32, "learning_rate": 0.001}
     appendix |= {"l2": 0.0001, "lstm_dropout": 0.1, "vector_dropout": 0.5, "forget_bias": 0}
     appendix |= {"epochs": 100, "halve_after": 50, "halve_every": 25, "gradient_clip": None}
-    appendix |= {"encoder_rate": 0, "narrow": 0}
+    appendix |= {"encoder_rate": 0, "lm_loss": 0, "narrow": 0}
     assert dict(load_profile("paper").heads[task]) == appendix
 
 

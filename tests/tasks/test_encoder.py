@@ -10,11 +10,12 @@ import torch
 
 from tlm.corpus.sentence import Query, Sentence, Span, gold_spans, queries, text_of
 from tlm.errors import InputError, TlmError
+from tlm.lm.low_rank import LowRank, LowRankLM
 from tlm.lm.vectors import LiveVectors, Vectors
 from tlm.tasks.checkpoint import load_head, save_head
 from tlm.tasks.committee import Committee
 from tlm.tasks.settings import Continuation, HeadSettings
-from tlm.tasks.train import Examples, continue_head, train_head
+from tlm.tasks.train import Examples, Reading, continue_head, train_head
 
 SENTENCES = [
     Sentence(tuple(text.split()), layers={"entity": tuple(Span(*span) for span in spans)})
@@ -34,10 +35,10 @@ FROZEN = HeadSettings(hidden=16, layers=1, vector_dropout=0, learning_rate=0.02,
 TRAINED = FROZEN.changed(encoder_rate=0.003)
 
 
-def trained(vectors, settings=TRAINED, dev_f1=None, device="cpu"):
+def trained(vectors, settings=TRAINED, dev_f1=None, device="cpu", reading=None):
     rising = itertools.count()
     dev_f1 = dev_f1 or (lambda _: next(rising))
-    return train_head("entity", SENTENCES, vectors, dev_f1, settings, device=device)[0]
+    return train_head("entity", SENTENCES, vectors, dev_f1, settings, 0, device, reading)[0]
 
 
 def scores(head, vectors):
@@ -83,7 +84,7 @@ def test_a_frozen_head_is_the_same_on_live_and_stored_vectors_and_keeps_format_1
     save_head(live, tmp_path / "head")
     description = json.loads((tmp_path / "head" / "head.json").read_text())
     assert description["format"] == 1
-    assert "encoder_rate" not in description["settings"] | FROZEN.for_key()
+    assert not {"encoder_rate", "lm_loss"} & (description["settings"] | FROZEN.for_key()).keys()
 
 
 def test_the_encoder_is_that_of_the_best_epoch(bilm):
@@ -116,6 +117,40 @@ def test_continuing_trains_the_encoder_at_its_share_of_the_rate(any_lm, first):
     schedule = Continuation(epochs=1, rate=0.1).schedule(TRAINED.changed(batch=4))
     continue_head(head, Examples(live, ASKED, GOLD), lambda _: 0, schedule)
     assert furthest(head.encoder, before) == pytest.approx(0.1 * TRAINED.encoder_rate, rel=1e-2)
+
+
+def test_with_an_lm_loss_the_encoder_learns_the_text_as_well_as_the_labels(any_lm):
+    live, text = LiveVectors(any_lm, TEXT), [("We", "loved", "the", "soup", "!")] * 8 + [()]
+    reading, settings = Reading(text, any_lm.default_finetuning), TRAINED.changed(epochs=60)
+    plain, both = (trained(live, settings.changed(lm_loss=w), reading=reading) for w in (0, 1))
+    assert furthest(plain, trained(live, settings)) == 0
+    assert both.encoder.loss(text) < 0.5 * min(plain.encoder.loss(text), any_lm.loss(text))
+    assert both.predict(live, ASKED) == list(GOLD)
+
+
+def test_the_lm_loss_is_weighed_for_each_answer_of_a_batch(masked, monkeypatch):
+    weights = []
+
+    def loss(self, batch):
+        value = torch.ones((), requires_grad=True)
+        value.register_hook(lambda gradient: weights.append(gradient.item()))
+        return value
+
+    monkeypatch.setattr(type(masked), "training_loss", loss)
+    settings = TRAINED.changed(lm_loss=0.5, batch=3, epochs=1)
+    trained(LiveVectors(masked, TEXT), settings, reading=Reading(TEXT, masked.default_finetuning))
+    assert sorted(weights) == [0.5, 1.5]
+
+
+def test_an_lm_loss_without_a_trained_encoder_is_refused():
+    with pytest.raises(TlmError, match="lm_loss needs an encoder_rate"):
+        FROZEN.changed(lm_loss=1)
+
+
+def test_a_model_whose_training_could_not_be_saved_is_refused(masked):
+    low_rank = LowRankLM(masked, LowRank(depth=2, kept=1, rank=3))
+    with pytest.raises(TlmError, match="low-rank changes"):
+        trained(LiveVectors(low_rank, TEXT))
 
 
 def test_stored_vectors_cannot_stand_in_for_the_encoder(bilm):

@@ -1,6 +1,5 @@
 """Fine-tuning (Eq. 2): the pre-training objective again, on the text to be analysed."""
 
-import itertools
 import math
 import random
 from collections.abc import Iterator, Sequence
@@ -34,21 +33,29 @@ def count_updates(model: Trainable, text: Text, settings: FineTuning) -> int:
     return settings.epochs * len(batches_by_length(lengths, settings.batch_positions))
 
 
+def endless_batches(
+    model: Trainable, text: Text, settings: FineTuning, seed: int
+) -> Iterator[Text]:
+    """Epoch after epoch, each shuffled anew. `text` must have a word."""
+    text = [words for words in text if len(words)]
+    lengths, shuffle = model.lengths(text), random.Random(seed)
+    while True:
+        for batch in batches_by_length(lengths, settings.batch_positions, shuffle):
+            yield [text[n] for n in batch]
+
+
 def finetuning_steps(
     model: Trainable, text: Text, settings: FineTuning, seed: int, steps: int
 ) -> Iterator[int]:
     """Update the model so many times, and give the count of updates after each."""
-    lengths, shuffle = model.lengths(text), random.Random(seed)
-    batches = itertools.chain.from_iterable(
-        batches_by_length(lengths, settings.batch_positions, shuffle) for _ in itertools.count()
-    )
+    batches = endless_batches(model, text, settings, seed)
     learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
     pretrained = [(weights, weights.data.clone()) for weights in learning if settings.pull]
     optimiser = torch.optim.Adam(learning, fused=True)
     for step in progress(range(steps), "fine-tuning"):
         model.train()
         with training_precision(learning[0].device):
-            loss = model.training_loss([text[n] for n in next(batches)])
+            loss = model.training_loss(next(batches))
         loss.backward()
         pace = rate_share(step, steps, _WARMUP_SHARE)
         apply_gradients(optimiser, settings.learning_rate * pace)

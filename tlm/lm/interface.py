@@ -1,5 +1,6 @@
 """What tlm asks of a language model. It is given words, and never a label."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -119,6 +120,10 @@ class LanguageModel(nn.Module, ABC):
     def known_words(self, words: Iterable[str]) -> set[str] | None:
         """Those of `words` that were whole in pre-training's vocabulary, if that is known."""
         return None
+
+    def trainable_copy(self) -> Self:
+        """For a head to train as its own."""
+        return copy.deepcopy(self).requires_grad_()
 
     def prepare_for(self, text: Text, settings: FineTuning) -> None:
         """Called once before fine-tuning on `text`."""

@@ -100,6 +100,13 @@ class LowRankLM(MaskedLM):
             self._readers = {self.device: body}
             yield
 
+    def trainable_copy(self) -> Self:
+        # Its reader is derived from the weights, so what the reader learnt could not be saved.
+        raise TlmError(
+            "a model with low-rank changes, such as the ready labeller's, cannot be trained with a "
+            "head; leave encoder_rate at 0, or choose a plain model as lm"
+        )
+
     def prepare_for(self, text: Text, settings: FineTuning) -> None:
         super().prepare_for(text, settings)
         self.origin, self._readers = None, {}

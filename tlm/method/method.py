@@ -19,6 +19,7 @@ from tlm.method.inputs import Model, Source, Unlabelled
 from tlm.method.profiles import Profile
 from tlm.pipeline.store import Stage
 from tlm.registry import TASKS
+from tlm.tasks.train import Reading
 
 # A seed's further heads must not be the first heads of the next seeds.
 _SEED_STEP = 1000
@@ -76,7 +77,8 @@ class Method:
             )
         if not way.are_continued:
             model = self.base if way.are_the_bases else self.model
-            head = stages.train(model, source, settings, self.seed)
+            reading = Reading(self.text, self.finetuning[0]) if model.finetuning else None
+            head = stages.train(model, source, settings, self.seed, reading)
             if way.has_threshold:
                 head = stages.with_threshold(head, model, source[1], settings.encoder_rate > 0)
             return [head]

@@ -22,7 +22,7 @@ from tlm.tasks.checkpoint import load_head, save_head
 from tlm.tasks.committee import Committee
 from tlm.tasks.head import Head
 from tlm.tasks.settings import Continuation, HeadSettings
-from tlm.tasks.train import Examples, choose_bonus, continue_head, train_head
+from tlm.tasks.train import Examples, Reading, choose_bonus, continue_head, train_head
 
 _SPANS, _ANSWERS = "spans.json", "answers.json"
 # A text's queries, or the stage that predicts the predicates to ask about.
@@ -115,9 +115,18 @@ def _scorer(dev: Labelled, features: Features) -> Callable[[Head], float]:
 
 
 def train(
-    model: Model, source: tuple[Labelled, Labelled], settings: HeadSettings, seed: int
+    model: Model,
+    source: tuple[Labelled, Labelled],
+    settings: HeadSettings,
+    seed: int,
+    reading: Reading | None = None,
 ) -> Stage:
-    """`source` is the training set and the development set."""
+    """`source` is the training set and the development set.
+
+    `reading` is what `model` was fine-tuned on, so the model's key already stands for it.
+    """
+    if reading is None:
+        settings = settings.changed(lm_loss=0)
     labelled, dev = source
     task = labelled.task.name
     first, second = (embed(model, s.unlabelled, settings.encoder_rate > 0) for s in source)
@@ -131,13 +140,14 @@ def train(
             settings,
             seed,
             model.device,
+            reading,
         )
         save_head(head, folder / MODEL)
         return {"curve": curve, "hardware": hardware(model.device)}
 
     inputs = {"method": METHODS["train"], "task": task, "labels": [labelled.key, dev.key]}
     inputs |= {"settings": settings.for_key(), "seed": seed}
-    work = timing.training(model, labelled, settings)
+    work = timing.training(model, labelled, settings, reading)
     return Stage("train", inputs, build, (first.stage, second.stage), work)
 
 

@@ -17,7 +17,7 @@ from tlm.method.inputs import Labelled, Model, Unlabelled
 from tlm.pipeline.cost import Work, timed
 from tlm.progress import silenced
 from tlm.tasks.settings import HeadSettings
-from tlm.tasks.train import train_head
+from tlm.tasks.train import Reading, train_head
 
 FINE_TUNING, EMBEDDING, TRAINING = "fine-tuning", "embedding", "training"
 _SENTENCES = 96
@@ -74,7 +74,9 @@ def embedding(model: Model, words: Unlabelled) -> Work:
     return Work(EMBEDDING, kind, words.words, trial)
 
 
-def training(model: Model, labelled: Labelled, settings: HeadSettings) -> Work:
+def training(
+    model: Model, labelled: Labelled, settings: HeadSettings, reading: Reading | None = None
+) -> Work:
     task = labelled.task
     once = settings.changed(epochs=1, learning_rate=1e-3, halve_after=1, halve_every=1)
 
@@ -85,8 +87,9 @@ def training(model: Model, labelled: Labelled, settings: HeadSettings) -> Work:
             if settings.encoder_rate
             else Vectors.blank(text_of(part), _vector_shape(model.pretrained))
         )
-        device = model.device
-        took = timed(lambda: train_head(task.name, part, features, lambda _: 0, once, 0, device))
+        read = reading and reading._replace(text=_sample(reading.text, _SENTENCES))
+        rest = once, 0, model.device, read
+        took = timed(lambda: train_head(task.name, part, features, lambda _: 0, *rest))
         return took / Labelled(task, part).words
 
     kind = task.name, model.pretrained, model.device_name, once

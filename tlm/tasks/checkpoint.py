@@ -17,7 +17,7 @@ _DESCRIPTION, _WEIGHTS, _ENCODER = "head.json", "weights.safetensors", "encoder"
 
 def save_head(head: Head, folder: Path | str) -> None:
     is_plain = head.encoder is None and not head.bonus and not head.narrowing
-    left_out = {"encoder_rate", "narrow"} if is_plain else None
+    left_out = {"encoder_rate", "lm_loss", "narrow"} if is_plain else None
     description = {
         "format": 1 if is_plain else FORMAT,
         "task": head.task,

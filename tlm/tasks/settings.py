@@ -1,9 +1,17 @@
 """A head's size and training schedule."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
+from tlm.errors import TlmError
 from tlm.settings import Settings
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -13,7 +21,9 @@ class HeadSettings(Settings):
     """The defaults are the paper's Appendix D.
 
     With an `encoder_rate` above 0, the head has its own copy of the language model, which learns
-    at that rate. The rate rises from 0 over the first epoch, and halves when the head's does.
+    at that rate. The rate rises from 0 over the first epoch, and halves when the head's does. With
+    an `lm_loss` above 0 as well, the copy goes on learning the text that it was fine-tuned on: each
+    answer's loss has so many times the language model's mean loss added to it.
 
     With a `narrow` above 0, a linear layer first brings each word's vector to that width.
     """
@@ -32,13 +42,21 @@ class HeadSettings(Settings):
     halve_after: NonNegativeInt = 50
     halve_every: PositiveInt = 25
     encoder_rate: NonNegativeFloat = 0.0
+    lm_loss: NonNegativeFloat = 0.0
     narrow: NonNegativeInt = 0
 
     assumed: ClassVar[dict[str, Any]] = {
         "hidden": 300, "layers": 4, "mark_width": 50, "forget_bias": 0.0, "vector_dropout": 0.5,
         "lstm_dropout": 0.1, "batch": 32, "learning_rate": 1e-3, "l2": 1e-4, "gradient_clip": None,
         "epochs": 100, "halve_after": 50, "halve_every": 25, "encoder_rate": 0.0, "narrow": 0,
+        "lm_loss": 0.0,
     }  # fmt: skip
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.lm_loss and not self.encoder_rate:
+            raise TlmError("lm_loss needs an encoder_rate above 0: a frozen model cannot learn")
+        return self
 
     def rate_at(self, epoch: int) -> float:
         """The learning rate in `epoch`, counted from 1."""

@@ -3,17 +3,19 @@
 import copy
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import torch
 
-from tlm.corpus.sentence import Query, Sentence, Spans, gold_spans, queries
+from tlm.corpus.sentence import Query, Sentence, Spans, Text, gold_spans, queries
 from tlm.errors import TlmError
 from tlm.lm.batching import shuffled_batches
 from tlm.lm.cpu import zero_vanishing_weights
 from tlm.lm.device import choose_device, repeatable, seeded, training_precision
-from tlm.lm.settings import Curve
+from tlm.lm.finetune import endless_batches
+from tlm.lm.interface import LanguageModel
+from tlm.lm.settings import Curve, FineTuning
 from tlm.lm.vectors import Features
 from tlm.progress import progress
 from tlm.registry import TASKS
@@ -38,6 +40,13 @@ class Examples(NamedTuple):
         ]
 
 
+class Reading(NamedTuple):
+    """The text that a model was fine-tuned on, and the settings that batch and mask it."""
+
+    text: Text
+    settings: FineTuning
+
+
 def train_head(
     task: str,
     sentences: Sequence[Sentence],
@@ -46,12 +55,14 @@ def train_head(
     settings: HeadSettings | None = None,
     seed: int = 0,
     device: str | torch.device = "auto",
+    reading: Reading | None = None,
 ) -> tuple[Head, Curve]:
     """The head at the epoch where `dev_f1` was highest, and the learning curve.
 
     The seed alone sets the first weights, the batch order and the dropout, so heads on
     different language models differ in nothing else. With an `encoder_rate` in the settings,
-    `vectors` must be live, and the head trains its own copy of their model.
+    `vectors` must be live, and the head trains its own copy of their model. An `lm_loss` is
+    that copy's loss on `reading`, if there is one.
     """
     settings, device = settings or HeadSettings(), choose_device(device)
     asked, gold = queries(sentences, task), gold_spans(sentences, task)
@@ -60,7 +71,7 @@ def train_head(
         raise TlmError(f"the training sentences have no labels for the task {task!r}")
     with seeded(seed), repeatable(device):
         head = TASKS[task].head(labels, vectors.vector_shape, settings, task).to(device)
-        curve = _fit(head, [Examples(vectors, asked, gold)], dev_f1, settings, seed)
+        curve = _fit(head, [Examples(vectors, asked, gold)], dev_f1, settings, seed, reading)
     return head, curve
 
 
@@ -97,17 +108,27 @@ def _epoch(pools: Sequence[Examples], size: int, shuffle: random.Random) -> list
     return shuffle.sample([batch for batches in by_pool for batch in batches], len(by_pool[0]))
 
 
+def _lm_losses(lm: LanguageModel, reading: Reading, seed: int) -> Iterator[torch.Tensor]:
+    # Not a generator: preparing may replace weights, so it must come before the optimiser.
+    lm.prepare_for(*reading)
+    return map(lm.training_loss, endless_batches(lm, *reading, seed))
+
+
 def _fit(
     head: Head,
     pools: Sequence[Examples],
     dev_f1: Callable[[Head], float],
     settings: HeadSettings,
     seed: int,
+    reading: Reading | None = None,
 ) -> Curve:
     shuffle, device = random.Random(seed), head.device
     curve: Curve = []
     if settings.encoder_rate and head.encoder is None:
-        head.encoder = copy.deepcopy(live(pools[0].vectors).lm).requires_grad_().to(device)
+        head.encoder = live(pools[0].vectors).lm.trainable_copy().to(device)
+    lm_losses = None
+    if settings.lm_loss and reading and head.encoder is not None:
+        lm_losses = _lm_losses(head.encoder, reading, seed)
     own = [weights for weights in head.own_state().values() if weights.requires_grad]
     optimiser = torch.optim.Adam(own, weight_decay=settings.l2, fused=True)
     if head.encoder is not None:
@@ -126,6 +147,11 @@ def _fit(
                 loss = head.loss(*batch)
             optimiser.zero_grad()
             loss.backward()
+            if lm_losses:
+                with training_precision(device):
+                    # The head's loss is a sum over its batch, and the model's is a mean.
+                    kept = settings.lm_loss * len(batch.queries) * next(lm_losses)
+                kept.backward()
             if settings.gradient_clip:
                 torch.nn.utils.clip_grad_norm_(head.parameters(), settings.gradient_clip)
             optimiser.step()
