@@ -30,6 +30,17 @@ def test_conditions_are_compared_over_the_seeds_that_they_share():
     assert "above zero in 0, below zero in 1" in verdict(gains(paired(runs, "base", "CU")))
 
 
+def test_a_means_interval_does_not_depend_on_the_order_of_its_matches():
+    scores = {"b": (50, 53), "c": (70, 71), "d": (60, 58)}
+    matches = [
+        match
+        for target, (before, after) in scores.items()
+        for match in paired([run("base", before, target=target), run("T", after, target=target)])
+    ]
+    forwards, backwards = (gains(own, BOTH_DOMAINS) for own in (matches, matches[::-1]))
+    assert rows(forwards, "low", "high", "p") == rows(backwards, "low", "high", "p")
+
+
 def test_a_weakened_head_is_no_control_though_both_profiles_are_called_custom():
     adapted, weak = run("T", 82, changes=LONG), run("base", 40, changes=SHORT)
     assert adapted.identity == weak.identity | {"condition": "T"}

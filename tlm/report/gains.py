@@ -128,7 +128,8 @@ def gains(
     for cells in grouped(matches, mean_over):
         if not (seeds := shared_seeds(cells.values())):
             continue
-        table = [[by_seed[seed] for seed in seeds] for by_seed in cells.values()]
+        # Sorted, so that the same matches in any order get the same random draws.
+        table = [[cells[pair][seed] for seed in seeds] for pair in sorted(cells)]
         signs = [-1 if is_subtracted(row[0].run) else 1 for row in table]
         weights = [sign / signs.count(sign) for sign in signs]
         sums.append([_term(row, weight) for row, weight in zip(table, weights, strict=True)])
