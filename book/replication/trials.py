@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from tlm.report.gains import gains, paired
+from tlm.report.gains import gains
 from tlm.report.tables import describe, task_name
-from tlm.report.tuning import trial_table
-from tlm.study.plan import UNCHANGED, Plan
+from tlm.report.tuning import found_trials, trial_table
+from tlm.study.plan import Plan
 from tlm.study.run import Run
 
 
@@ -37,13 +37,11 @@ def gains_by_setting(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
 
 def gains_by_target(plans: Sequence[Plan], runs: Sequence[Run]) -> pd.DataFrame:
     """Each trial of `plans` against its control, for each task and target."""
-    trials = (trial for plan in plans for trial in plan.trials())
-    found = {run.key: (trial, run) for trial in trials if (run := trial.find(runs))}
-    controls = [run for trial, run in found.values() if trial.change == UNCHANGED]
+    found = {one.run.key: one for plan in plans for one in found_trials(plan, runs)}
     rows = [
         {"task": task_name(run.task), "target": run.target, "change": trial.change, **row}
-        for trial, run in found.values()
-        for row in gains(paired([run], among=controls, ignoring=trial.changed), with_p=False)[
+        for trial, run, matches in found.values()
+        for row in gains(matches, with_p=False)[
             ["condition", "control", "control F1", "gain", "low", "high"]
         ].to_dict("records")
     ]

@@ -110,6 +110,15 @@ def test_further_conditions_are_set_against_controls_with_as_many_heads(plan, tm
     )
 
 
+def test_a_change_to_t_alone_is_set_against_the_unchanged_base(plan):
+    plan = plan.changed(changes=[{"head.batch": 2, "conditions": ["T"]}])
+    plan.run(Ledger())
+    f1 = {(run.condition, run.recipe["head"]["batch"]): run.f1 for run in Ledger().trials()}
+    table = trial_table(plan, Ledger().trials())
+    assert table["change"].tolist() == ["nothing", "head.batch = 2"]
+    assert table["gain"].tolist() == pytest.approx([f1["T", n] - f1["base", 4] for n in (4, 2)])
+
+
 def test_trials_outlive_a_new_default_that_the_plan_overrides(plan, monkeypatch):
     plan = plan.changed(changes=[])
     plan.run(Ledger())

@@ -1,16 +1,37 @@
 """What a plan's trials showed."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tlm.report.gains import BOTH_DOMAINS, by_condition, gains, paired
+from tlm.report.gains import BOTH_DOMAINS, Match, by_condition, gains, paired
 from tlm.report.tables import describe, task_name
-from tlm.study.plan import UNCHANGED, Plan
+from tlm.study.plan import UNCHANGED, Plan, Trial
 from tlm.study.run import Run
+
+
+class Found(NamedTuple):
+    """A trial's run. `matches` has it with its control, or is empty if there is none."""
+
+    trial: Trial
+    run: Run
+    matches: list[Match]
+
+
+def found_trials(plan: Plan, runs: Sequence[Run]) -> Iterator[Found]:
+    """A change that leaves the control out is set against the control of the unchanged plan."""
+    found = [(trial, run) for trial in plan.trials() if (run := trial.find(runs))]
+    by_change = defaultdict(list)
+    for trial, run in found:
+        by_change[trial.change].append(run)
+    for trial, run in found:
+        matches = paired([run], among=by_change[trial.change]) or paired(
+            [run], among=by_change[UNCHANGED], ignoring=trial.changed
+        )
+        yield Found(trial, run, matches)
 
 
 def trial_table(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
@@ -19,11 +40,10 @@ def trial_table(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
     F1 is on the target's training set, which stands in for a test set. ``minutes`` is the time of
     the stage on trial: fine-tuning if there is any, or else training the head.
     """
-    trials, groups = list(plan.trials()), defaultdict(list)
-    for trial in trials:
-        if run := trial.find(runs):
-            groups[task_name(run.task), describe(run)["pair"], trial.change].append(run)
-    summary = _gains if any(trial.condition == "T" for trial in trials) else _scores
+    groups = defaultdict(list)
+    for one in found_trials(plan, runs):
+        groups[task_name(one.run.task), describe(one.run)["pair"], one.trial.change].append(one)
+    summary = _gains if any(trial.condition == "T" for trial in plan.trials()) else _scores
     rows = [
         {"task": task, "pair": pair, "change": change, **row}
         for (task, pair, change), found in groups.items()
@@ -32,15 +52,15 @@ def trial_table(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
     return pd.DataFrame(sorted(rows, key=lambda row: (row["task"], row["pair"])))
 
 
-def _gains(runs: Sequence[Run]) -> list[dict[Any, Any]]:
-    matches = paired(runs, "base", "T")
+def _gains(found: Sequence[Found]) -> list[dict[Any, Any]]:
+    matches = [match for one in found if one.run.condition == "T" for match in one.matches]
     gained = by_condition(gains(matches, with_p=False), "base", "T").drop(columns="by seed")
     minutes = matches and _minutes([match.run for match in matches], "finetune")
     return gained.assign(minutes=minutes).to_dict("records")
 
 
-def _scores(runs: Sequence[Run]) -> list[dict[Any, Any]]:
-    if not (runs := [run for run in runs if run.condition == "base"]):
+def _scores(found: Sequence[Found]) -> list[dict[Any, Any]]:
+    if not (runs := [one.run for one in found if one.run.condition == "base"]):
         return []
     f1 = [run.f1 for run in runs]
     means = {"source dev F1": np.mean([run.dev_f1 for run in runs]), "target F1": np.mean(f1)}
@@ -54,21 +74,12 @@ def _minutes(runs: Sequence[Run], stage: str) -> float:
 
 
 def condition_table(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
-    """Each condition against its control, in the mean over the plan's pairs and seeds.
-
-    A change that leaves the control out is set against the control of the unchanged plan.
-    """
-    found, changed, rows = defaultdict(list), {}, []
-    for trial in plan.trials():
-        if run := trial.find(runs):
-            found[trial.task, trial.change, trial.condition].append(run)
-            changed[trial.change] = trial.changed
-    for (task, change, _), own in found.items():
-        control = own[0].control
-        others = found.get((task, change, control)) or found.get((task, UNCHANGED, control), [])
-        gained = gains(
-            paired(own, among=others, ignoring=changed[change]), BOTH_DOMAINS, with_p=False
-        )
+    """Each condition against its control, in the mean over the plan's pairs and seeds."""
+    groups, rows = defaultdict(list), []
+    for trial, run, matches in found_trials(plan, runs):
+        groups[trial.task, trial.change, run.condition] += matches
+    for (task, change, _), matches in groups.items():
+        gained = gains(matches, BOTH_DOMAINS, with_p=False)
         shown = gained[["condition", "control", "pairs", "seeds", "F1", "gain", "low", "high"]]
         rows += [{"task": task_name(task), "change": change, **r} for r in shown.to_dict("records")]
     return pd.DataFrame(sorted(rows, key=lambda row: row["task"]))
