@@ -67,7 +67,11 @@ def picture(axes: Axes, alternative: str) -> Picture:
 def side_by_side(pictures: Iterable[Picture]) -> Picture:
     parts = list(pictures)
     markup = "".join(part.markup for part in parts)
-    return Picture(markup and f"<div>{markup}</div>", sum((part.axes for part in parts), ()))
+    # Panels shrink a little if that lets one more stand in a row.
+    style = "display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,285px),1fr))"
+    return Picture(
+        markup and f'<div style="{style}">{markup}</div>', sum((part.axes for part in parts), ())
+    )
 
 
 def extremes(values: pd.Series) -> str:
