@@ -75,7 +75,8 @@ def _minutes(runs: Sequence[Run], stage: str) -> float:
 
 def condition_table(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
     """Each condition against its control, in the mean over the plan's pairs and seeds."""
-    groups, rows = defaultdict(list), []
+    groups: dict[tuple[str, ...], list[Match]] = defaultdict(list)
+    rows = []
     for trial, run, matches in found_trials(plan, runs):
         groups[trial.task, trial.change, run.condition] += matches
     for (task, change, _), matches in groups.items():
