@@ -1,14 +1,15 @@
 """Views of the trials behind the book's choice of settings."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from tlm.report.gains import gains
+from tlm.report.gains import BOTH_DOMAINS, Match, gains
 from tlm.report.tables import describe, task_name
 from tlm.report.tuning import found_trials, trial_table
-from tlm.study.plan import Plan
+from tlm.study.plan import UNCHANGED, Plan
 from tlm.study.run import Run
 
 
@@ -46,6 +47,26 @@ def gains_by_target(plans: Sequence[Plan], runs: Sequence[Run]) -> pd.DataFrame:
         ].to_dict("records")
     ]
     return pd.DataFrame(sorted(rows, key=lambda row: (row["task"], row["target"])))
+
+
+def against_base_and_t(plan: Plan, runs: Sequence[Run]) -> pd.DataFrame:
+    """Each change to T against base, and against the unchanged T, in the mean of the pairs."""
+    plain: dict[tuple[str | int, ...], Run] = {}
+    groups = defaultdict(list)
+    for trial, run, matches in found_trials(plan, runs):
+        place = run.task, run.source, run.target, run.condition, run.seed
+        if trial.change == UNCHANGED:
+            plain[place] = run
+        elif place in plain:
+            matches = [*matches, Match(plain[place], run)]
+        for match in matches:
+            groups[trial.change, match.control.condition].append(match)
+    shown = ["control", "pairs", "seeds", "control F1", "F1", "gain", "low", "high", "unlike"]
+    return pd.DataFrame(
+        {"change to T": change, **row}
+        for (change, _), matches in groups.items()
+        for row in gains(matches, BOTH_DOMAINS, with_p=False)[shown].to_dict("records")
+    )
 
 
 def recipes_by_task(gained: pd.DataFrame) -> pd.DataFrame:

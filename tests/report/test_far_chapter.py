@@ -16,6 +16,7 @@ from tlm.errors import TlmError
 from tlm.evaluation.f1 import Counts
 from tlm.method.profiles import load_profile
 from tlm.report.gains import paired
+from tlm.report.tuning import trial_table
 from tlm.study.ledger import Ledger
 from tlm.study.plan import Plan
 from tlm.sweep import sweep
@@ -212,6 +213,16 @@ def test_the_encoders_profile_is_the_best_trial_on_the_sources_development_set(c
     plan = Plan.read(ROOT / "book" / "plans" / "far_encoder.yaml")
     best = max((trial.find(committed) for trial in plan.trials()), key=lambda run: run.dev_f1)
     assert best.recipe["head"] == load_profile("encoder").head_for("chunk").for_key()
+
+
+def test_keeping_the_lms_loss_does_not_help_as_the_chapter_says(committed):
+    plan, tuning = Plan.read(ROOT / "book/plans/lm_loss.yaml"), [r for r in committed if r.is_trial]
+    means = trials.against_base_and_t(plan, tuning)
+    assert (means[means["control"] == "T"]["gain"] < 0).tolist() == [True, True]
+    f1 = trial_table(plan, tuning).pivot(index="change", columns="pair", values="T")
+    is_worse = f1.drop("nothing") < f1.loc["nothing"]
+    assert is_worse.values.tolist() == [[True, False]] * 2
+    assert is_worse.columns[0].endswith("biomedical")
 
 
 def test_every_step_is_estimated_before_any_is_run_and_shared_work_counts_once(monkeypatch, capsys):

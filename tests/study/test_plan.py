@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 import yaml
-from replication.trials import gains_by_setting, ranked
+from replication.trials import against_base_and_t, gains_by_setting, ranked
 from support import ROOT, SAMPLE
 
 from tlm.annotate.options import Options
@@ -117,6 +117,9 @@ def test_a_change_to_t_alone_is_set_against_the_unchanged_base(plan):
     table = trial_table(plan, Ledger().trials())
     assert table["change"].tolist() == ["nothing", "head.batch = 2"]
     assert table["gain"].tolist() == pytest.approx([f1["T", n] - f1["base", 4] for n in (4, 2)])
+    both = against_base_and_t(plan, Ledger().trials())
+    assert both["control"].tolist() == ["base", "base", "T"]
+    assert both["gain"].tolist() == pytest.approx([*table["gain"], f1["T", 2] - f1["T", 4]])
 
 
 def test_trials_outlive_a_new_default_that_the_plan_overrides(plan, monkeypatch):
